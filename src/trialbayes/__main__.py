@@ -1,0 +1,3 @@
+from trialbayes.cli import main
+
+main()

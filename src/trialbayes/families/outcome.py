@@ -1,0 +1,220 @@
+"""The keys that every outcome has, and what each outcome type must provide."""
+
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from trialbayes.core.claims import Claims
+from trialbayes.core.columns import Columns
+from trialbayes.core.errors import UserError
+from trialbayes.core.replay import Replay
+from trialbayes.core.scale import Array, Scale
+from trialbayes.core.settings import EventIs, Fraction, Label, MoreIs, OneOrMore, Settings, benefit_sign
+from trialbayes.core.where import Where
+from trialbayes.families.dataset import Dataset
+from trialbayes.priors.forms import Prior
+
+if TYPE_CHECKING:
+    from trialbayes.families.model import Model
+
+
+class Absolute(Settings):
+    risk_difference: Annotated[float, Field(gt=-1, lt=1)]
+    """Treatment minus control, as a proportion: 5 points fewer is -0.05."""
+
+
+class Imputation(Settings):
+    imputations: Annotated[int, Field(ge=2, le=200)] = 20
+    """How many completed data sets to analyse."""
+    auxiliary: OneOrMore[Label] = []
+    """Further columns that predict the outcome or its absence. They may be measured after randomisation."""
+    shifts: Annotated[list[float], Field(min_length=2, max_length=15)] | None = None
+    """For the tipping map: how far the missing differ from those like them, in log odds, log rate or the outcome's
+    units."""
+
+
+def _named_priors(value: Any) -> Any:
+    names = [value] if isinstance(value, str) else value
+    return (
+        {name: name for name in names} if isinstance(names, list) and all(isinstance(n, str) for n in names) else value
+    )
+
+
+Priors = Annotated[dict[Label, Prior], BeforeValidator(_named_priors)]
+Effect = float | Absolute
+
+# Keys that describe a result but cannot change a fit.
+WORDS = {"title", "note", "claims"}
+QUESTIONS = {"important", "margin", "thresholds", "control_risks", "credible", "horizon"}
+
+
+class Outcome(Settings):
+    type: str
+    """The outcome type."""
+    title: str = ""
+    """The outcome's name in figures and the report."""
+    note: str = ""
+    """Anything that a reader should know. The report prints it."""
+    event_is: EventIs | None = None
+    """Whether the event is bad or good. Required wherever there is an event."""
+    more_is: MoreIs | None = None
+    """Whether a higher count or score, or a later level, is worse or better. Required where there is no event."""
+    important: Effect | None = None
+    """The smallest benefit that matters, on the model's measure or as `{risk_difference: ...}`."""
+    margin: Effect | None = None
+    """The non-inferiority margin: the largest harm that is acceptable. Equivalence mirrors it."""
+    thresholds: OneOrMore[Effect] = []
+    """Effects for which to report the probability of lying above each, and in the bands between them."""
+    priors: Annotated[Priors, Field(min_length=1, max_length=40)] | None = None
+    """Priors by name, or a list of names. The first is the primary one."""
+    credible: Annotated[float, Field(gt=0.5, lt=1)] = 0.95
+    """The probability of benefit, or of harm, that counts as a conclusion when the tipping point is sought."""
+    control_risks: OneOrMore[Fraction] = []
+    """Control risks at which to restate a relative effect. By default a range from 1% to 50%."""
+    claims: Claims | None = None
+    """What the publication printed, to be compared with what is rebuilt."""
+
+    # The keys that must be given when the outcome comes from participant rows.
+    row_keys: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def model_measure(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def has_event(self) -> bool:
+        return False
+
+    @property
+    def has_risks(self) -> bool:
+        """Whether a risk difference is reported, so that questions may be put in its terms."""
+        return False
+
+    @property
+    def from_rows(self) -> bool:
+        return False
+
+    @property
+    def scale(self) -> Scale:
+        direction = self.event_is or self.more_is
+        assert direction
+        return Scale(self.model_measure, benefit_sign(direction))
+
+    def on_scale(self, effect: Effect) -> tuple[Scale, float]:
+        if isinstance(effect, Absolute):
+            return self.scale.on("risk_difference"), effect.risk_difference
+        return self.scale, effect
+
+    def totals(self, arms: list[str]) -> Dataset:
+        """The data of an outcome that is typed into the trial file."""
+        raise NotImplementedError
+
+    @property
+    def typed_arms(self) -> list[str]:
+        """The arms that such totals name."""
+        return []
+
+    @model_validator(mode="after")
+    def _direction_and_effects(self) -> Self:
+        right, wrong = (self.event_is, self.more_is) if self.has_event else (self.more_is, self.event_is)
+        if wrong or not right:
+            keys = "`event_is: bad` or `event_is: good`" if self.has_event else "`more_is: worse` or `more_is: better`"
+            other = f", not `{'more_is' if self.has_event else 'event_is'}`" if wrong else ""
+            raise ValueError(f"Say which direction is benefit, with {keys}{other}.")
+        self._check_effect("important", self.important, 1)
+        self._check_effect("margin", self.margin, -1)
+        for threshold in self.thresholds:
+            self._check_effect("thresholds", threshold, 0)
+        return self
+
+    def _check_effect(self, key: str, effect: Effect | None, side: int) -> None:
+        if effect is None:
+            return
+        if isinstance(effect, Absolute) and not self.has_risks:
+            raise ValueError(
+                f"`{key}` is a risk difference, which this outcome does not report. A survival outcome needs a "
+                "`horizon` for that, and a published ratio a `control_risk`."
+            )
+        scale, value = self.on_scale(effect)
+        if side and (scale.link_of(value, key) * scale.benefit * side <= 0):
+            wanted = "benefit" if side > 0 else "harm"
+            raise ValueError(
+                f"`{key}` is {value:g}, but it must lie on the side of {wanted}, and benefit is a {scale.name} "
+                f"{scale.benefit_side}. Correct it, or the direction."
+            )
+        scale.link_of(value, key)
+
+
+class Modelled(Outcome):
+    """An outcome with a likelihood of its own, from participant rows or from arm totals."""
+
+    column: Label | None = None
+    """The column that holds the outcome."""
+    where: Where = {}
+    """Rows to keep for this outcome, on top of the trial's own `where`."""
+    covariates: OneOrMore[Label] = []
+    """Columns of numbers, measured at baseline, to adjust for."""
+    factors: OneOrMore[Label] = []
+    """Columns of categories, measured at baseline, to adjust for."""
+    site: Label | None = None
+    """The column of sites, which get varying intercepts."""
+    subgroups: OneOrMore[Label] = []
+    """Columns of baseline categories in which to estimate the effect."""
+    missing_covariates: Literal["keep", "drop"] = "keep"
+    """`keep` fills a gap with the mean, or makes it a category. `drop` leaves the participant out."""
+    missing_outcomes: Literal["leave_out", "impute", "best_case", "worst_case"] = "leave_out"
+    """What to do with participants whose outcome is missing. The best and worst cases are the treatment's."""
+    imputation: Imputation = Imputation()
+    """How to impute, where `missing_outcomes` is `impute`."""
+    replay: Replay | None = None
+    """Replays the trial look by look."""
+
+    row_keys: ClassVar[tuple[str, ...]] = ("column",)
+    can_impute: ClassVar[bool] = True
+
+    @property
+    def from_rows(self) -> bool:
+        return not self.typed_arms
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that `read` will ask for."""
+        return [self.column] if self.column else []
+
+    @property
+    def visit_column(self) -> str | None:
+        """Set where a participant has one row a visit. `read` then fills one column of `y` in each row."""
+        return None
+
+    def read(self, columns: Columns) -> dict[str, Array]:
+        """The outcome of every row, checked."""
+        raise NotImplementedError
+
+    def describe(self, data: Dataset) -> list[dict[str, Any]]:
+        """For each arm, the observed summary: `n`, the type's own figures, and `text` that says it in a few words."""
+        raise NotImplementedError
+
+    def model(self, data: Dataset, subgroup: str | None = None) -> "Model":
+        raise NotImplementedError
+
+    def check_data(self, data: Dataset) -> None:
+        """Stops where the outcomes that are known cannot support any analysis."""
+        for arm, size in zip(data.arms, data.take(data.known).sizes(), strict=True):
+            if not size:
+                raise UserError(f"Nobody in the arm '{arm}' has a known outcome. Check the column and `where`.")
+
+    @model_validator(mode="after")
+    def _rows_or_totals(self) -> Self:
+        if self.from_rows:
+            if lacking := [key for key in self.row_keys if getattr(self, key) is None]:
+                raise ValueError(f"Give `{lacking[0]}`: a {self.type} outcome from participant rows needs it.")
+        else:
+            row_only = (*self.row_keys, "where", "covariates", "factors", "site", "subgroups")
+            given = [key for key in row_only if getattr(self, key)]
+            if given := given + ["missing_outcomes"] * (self.missing_outcomes != "leave_out"):
+                raise ValueError(f"`{given[0]}` needs participant rows, but this outcome gives arm totals. Remove one.")
+        if self.missing_outcomes != "leave_out" and (not self.can_impute or self.visit_column):
+            raise ValueError(f"`missing_outcomes: {self.missing_outcomes}` is not available for this kind of outcome.")
+        if twice := {*self.covariates, *self.factors} & set(self.columns):
+            raise ValueError(f"'{twice.pop()}' is the outcome itself. Adjust only for what was measured at baseline.")
+        return self

@@ -1,0 +1,1 @@
+"""Summaries in, drawings out. No statistics happen here."""

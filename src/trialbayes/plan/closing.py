@@ -1,0 +1,5 @@
+from pathlib import Path
+
+
+def closing_lines(root: Path) -> str:
+    return ""

@@ -1,0 +1,43 @@
+"""Every job of a study."""
+
+from pathlib import Path
+
+from trialbayes.families.outcome import Modelled
+from trialbayes.plan import calculators, designs, documents, trials
+from trialbayes.plan.job import Job, Step, outputs_named
+from trialbayes.plan.ledger import Ledger
+from trialbayes.study.load import Study, load_study
+
+TABLES = Step("tables", {"tables": "results/tables/"})
+STEPS = {step.name: step for step in (*trials.STEPS, *calculators.STEPS, *designs.STEPS, TABLES, *documents.STEPS)}
+
+
+class Plan:
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        results = [*trials.jobs(study), *calculators.jobs(study), *designs.jobs(study)]
+        summaries = outputs_named(results, "summary")
+        tables = Job(TABLES, settings={"order": list(summaries)}, inputs=summaries)
+        reports = list(documents.jobs(study, results, tables))
+        self.jobs = [*results, tables, *reports]
+        self.ledger = Ledger(study.root, self.jobs)
+        self.targets = {
+            "tables": list(tables.outputs.values()),
+            "figures": list(outputs_named(self.jobs, "figures").values()),
+            "report": [path for job in reports for path in job.outputs.values()],
+        }
+        self._by_name = {(job.step.name, job.key): job for job in self.jobs}
+
+    @classmethod
+    def of(cls, root: Path) -> "Plan":
+        return cls(load_study(root))
+
+    def job(self, step: str, key: str) -> Job:
+        return self._by_name[step, key]
+
+    def sampling_threads(self, key: str, cores: int) -> int:
+        """Cores that would otherwise idle. A model with sites or clusters is slow enough to keep four busy."""
+        analyses = [a for a in self.study.analyses if isinstance(a.outcome, Modelled)]
+        analysis = next(a for a in analyses if trials.analysis_key(a) == key)
+        grouped = analysis.trial.cluster or getattr(analysis.outcome, "site", None)
+        return 4 if grouped else min(4, max(1, cores // len(analyses)))

@@ -1,0 +1,1 @@
+"""A study folder's configuration as frozen models."""

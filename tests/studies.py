@@ -1,0 +1,73 @@
+"""A study folder for tests, driven as a user drives it."""
+
+import re
+import subprocess
+import sys
+import textwrap
+from importlib import import_module
+from pathlib import Path
+
+import pandas as pd
+
+from trialbayes.core.request import Request
+from trialbayes.plan.whole import Plan
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+class StudyFolder:
+    def __init__(self, root):
+        self.root = root
+        (root / "config").mkdir(parents=True, exist_ok=True)
+
+    def write(self, name, text):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text), encoding="utf-8")
+        return path
+
+    def command(self, *words, env=None):
+        line = [sys.executable, "-m", "trialbayes", *map(str, words)]
+        return subprocess.run(line, cwd=self.root, capture_output=True, text=True, env=env, check=False)
+
+    def run(self, *words, env=None):
+        """Runs the workflow, and gives the jobs that ran as `step:key`."""
+        receipts = self.root / "results/work/receipts"
+        before = {path: path.stat().st_mtime_ns for path in receipts.rglob("*.json")}
+        self.last = self.command("run", *words, env=env)
+        assert self.last.returncode == 0, self.last.stdout + self.last.stderr
+        ran = [path for path in receipts.rglob("*.json") if before.get(path) != path.stat().st_mtime_ns]
+        return {re.sub("/", ":", path.relative_to(receipts).with_suffix("").as_posix(), count=1) for path in ran}
+
+    def build(self, target="tables"):
+        """The same jobs in this process, without Snakemake: far quicker, for tests of numbers."""
+        import contextlib
+
+        with contextlib.chdir(self.root):
+            plan = Plan.of(Path())
+            wanted, jobs = set(plan.targets[target]), []
+            for job in reversed(plan.jobs):
+                if wanted & set(job.outputs.values()):
+                    wanted |= set(job.inputs.values())
+                    jobs.insert(0, job)
+            plan.ledger.write_requests()
+            plan.ledger.remove_outdated()
+            stale = {job.request for job, _ in plan.ledger.stale}
+            for job in (job for job in jobs if job.request in stale):
+                request = Request.load(job.request, 1)
+                inputs = request.input_digests()
+                import_module(f"trialbayes.steps.{job.step.name}").run(request)
+                request.write_receipt(inputs)
+        return self
+
+    def table(self, name, **where):
+        labels = dict.fromkeys(["trial", "outcome", "variant", "arm", "versus", "prior", "published"], str)
+        path = self.root / f"results/tables/{name}.csv"
+        table = pd.read_csv(path, dtype=labels, keep_default_na=False, na_values=[""], float_precision="round_trip")
+        for column, value in where.items():
+            table = table[table[column] == value]
+        return table
+
+    def row(self, name, **where):
+        (row,) = self.table(name, **where).to_dict("records")
+        return row

@@ -1,0 +1,95 @@
+"""Needs clean data. Makes the frequentist fit, the draws under each prior, their summary and the tables."""
+
+
+rule toolchain:
+    input:
+        inputs("toolchain"),
+    output:
+        **outputs("toolchain"),
+    log:
+        log("toolchain"),
+    conda:
+        ENVIRONMENT
+    localrule: True
+    params:
+        python=sys.executable,
+    shell:
+        RUN
+
+
+rule compile:
+    input:
+        inputs("compile"),
+    output:
+        **outputs("compile"),
+    log:
+        log("compile"),
+    conda:
+        ENVIRONMENT
+    localrule: True
+    params:
+        python=sys.executable,
+    shell:
+        RUN
+
+
+rule frequentist:
+    input:
+        inputs("frequentist"),
+    output:
+        **outputs("frequentist"),
+    log:
+        log("frequentist"),
+    conda:
+        ENVIRONMENT
+    params:
+        python=sys.executable,
+    shell:
+        RUN
+
+
+rule sample:
+    input:
+        inputs("sample"),
+    output:
+        **outputs("sample"),
+    log:
+        log("sample"),
+    conda:
+        ENVIRONMENT
+    threads: lambda wildcards: PLAN.sampling_threads(wildcards.key, workflow.cores)
+    params:
+        python=sys.executable,
+    shell:
+        RUN
+
+
+rule summarise:
+    input:
+        inputs("summarise"),
+    output:
+        **outputs("summarise"),
+    log:
+        log("summarise"),
+    conda:
+        ENVIRONMENT
+    params:
+        python=sys.executable,
+    shell:
+        RUN
+
+
+rule gather_tables:
+    input:
+        inputs("tables"),
+    output:
+        **outputs("tables"),
+    log:
+        log("tables"),
+    conda:
+        ENVIRONMENT
+    localrule: True
+    params:
+        python=sys.executable,
+    shell:
+        RUN
