@@ -16,3 +16,16 @@ def tidy_label(text: str) -> str:
 def label_key(text: str) -> str:
     """Equal for two spellings of one label."""
     return tidy_label(text).casefold()
+
+
+def number_label(value: float) -> str:
+    """The label of a cell that a file stores as a number."""
+    return str(int(value)) if value.is_integer() else repr(value)
+
+
+def label_order(text: str) -> tuple[object, ...]:
+    """Sorts numbers by value, then the rest by name, with `site 2` before `site 10`."""
+    key = label_key(text)
+    if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", key):
+        return 0, float(key), key
+    return 1, re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), key), key

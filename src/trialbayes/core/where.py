@@ -1,6 +1,8 @@
 """Which rows an analysis keeps."""
 
-from pydantic import Field
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from trialbayes.core.settings import Label, OneOrMore, Settings
 
@@ -11,7 +13,15 @@ class Condition(Settings):
     below: float | None = None
     """Keep values less than this."""
     other_than: OneOrMore[Label] | None = Field(None, alias="not")
-    """Keep all values but these."""
+    """Keep all values but these. A row with no value is kept."""
+
+    @model_validator(mode="after")
+    def _keeps_something(self) -> Self:
+        if self.above is None and self.below is None and not self.other_than:
+            raise ValueError("Give a value, a list of values, or one of `above`, `below` and `not`.")
+        if self.above is not None and self.below is not None and self.above >= self.below:
+            raise ValueError(f"No value is both above {self.above:g} and below {self.below:g}. Swap them.")
+        return self
 
 
 Where = dict[Label, Condition | OneOrMore[Label]]

@@ -1,5 +1,12 @@
 """The keys of a trial file that say where its participant rows are and how to clean them."""
 
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from trialbayes.core import limits
+from trialbayes.core.labels import label_key
 from trialbayes.core.settings import Label, OneOrMore, Settings
 from trialbayes.core.where import Where
 
@@ -9,25 +16,134 @@ class Arm(Settings):
     """The arm with which every other is compared."""
     column: Label | None = None
     """The column that holds the arm, for participant rows."""
-    treatment: OneOrMore[Label] = []
-    """The other arms. Required without participant rows."""
+    treatment: Annotated[OneOrMore[Label], Field(max_length=limits.ARMS - 1)] = []
+    """The other arms, in the order in which to show them. Any further arm in the data is then an error."""
+
+    @model_validator(mode="after")
+    def _each_once(self) -> Self:
+        if len({label_key(arm) for arm in (self.control, *self.treatment)}) <= len(self.treatment):
+            raise ValueError("One arm is named twice. Give each arm once.")
+        return self
 
 
-class Rows(Settings):
-    arm: Arm
-    """The arms."""
+class DataFile(Settings):
     data: Label | None = None
     """The file of participant rows, relative to the study folder."""
+    sheet: Label | None = None
+    """The sheet of a workbook, by name. Needed where several sheets hold the columns."""
+    encoding: Label | None = None
+    """The encoding of a file that is in neither Unicode nor Western European Windows, such as `cp1251`."""
+    decimal: Literal["point", "comma"] | None = None
+    """The decimal mark. Needed only where the file leaves it open, as `1,234` does."""
+    where: Where = {}
+    """Rows to keep: for each column a value, a list of values, or `above`, `below` and `not`."""
+
+    @field_validator("data")
+    @classmethod
+    def _forward_slashes(cls, path: str | None) -> str | None:
+        return path and path.replace("\\", "/").removeprefix("./")
+
+
+class Join(DataFile):
+    data: Label
+    """A further file, with one row a participant, whose columns are added to the trial's rows."""
+    by: Label | None = None
+    """The column that identifies a participant in both files. By default the trial's `id`."""
+    take: OneOrMore[Label] = []
+    """The only columns to take from this file. Needed where both files have a column and disagree."""
+
+
+class Derived(Settings):
+    cut: Label | None = None
+    """A column of numbers, to become `yes` or `no` by one of `above`, `at_least`, `below` and `at_most`."""
+    above: float | None = None
+    """`yes` where the number is greater than this."""
+    at_least: float | None = None
+    """`yes` where it is this or greater."""
+    below: float | None = None
+    """`yes` where it is less than this."""
+    at_most: float | None = None
+    """`yes` where it is this or less."""
+    log: Label | None = None
+    """A column of numbers, to become its natural logarithm."""
+    change: Label | None = None
+    """A column of numbers, to become itself minus the column `from`."""
+    time: Label | None = None
+    """A column of dates, to become the time since the column `from`."""
+    start: Label | None = Field(None, alias="from")
+    """The column at baseline, for `change` and `time`."""
+    plus: float = 0
+    """Added to the number before `log`, or to the days of a `time`. ADaM counts the first day, which is `plus: 1`."""
+    unit: Literal["days", "weeks", "months", "years"] = "days"
+    """The unit of a `time`. A year is 365.25 days, and a month a twelfth of that."""
+
+    @property
+    def sources(self) -> list[str]:
+        return [column for column in (self.cut, self.log, self.change, self.time, self.start) if column]
+
+    @model_validator(mode="after")
+    def _one_operation(self) -> Self:
+        bounds = {"above", "at_least", "below", "at_most"}
+        takes = {"cut": bounds, "log": {"plus"}, "change": {"from"}, "time": {"from", "plus", "unit"}}
+        given = {key for key, value in self.dump().items() if value is not None}
+        if len(operations := given & set(takes)) != 1:
+            raise ValueError("Give exactly one of `cut`, `log`, `change` and `time`.")
+        (operation,) = operations
+        if stray := given - takes[operation] - operations:
+            raise ValueError(f"`{min(stray)}` does not go with `{operation}`. Remove it.")
+        if self.cut and len(given & bounds) != 1:
+            raise ValueError("`cut` needs exactly one of `above`, `at_least`, `below` and `at_most`.")
+        if "from" in takes[operation] - given:
+            raise ValueError(f"`{operation}` needs `from`, the column at baseline.")
+        return self
+
+
+class Rows(DataFile):
+    arm: Arm
+    """The arms."""
     id: Label | None = None
     """The column that identifies a participant, who may then appear only once."""
-    where: Where = {}
-    """Rows to keep."""
-    missing: OneOrMore[Label] = []
-    """Further codes for a missing value."""
     cluster: Label | None = None
     """The column of clusters, only where clusters were randomised."""
+    missing: dict[Label, OneOrMore[Label]] | OneOrMore[Label] = []
+    """Further codes for a missing value: a list for all columns, or a list under each column's name."""
+    dates: Literal["day_first", "month_first"] | None = None
+    """How to read a date such as `01/02/2024`. Needed only where the column leaves it open."""
+    read_as: dict[Label, Literal["codes", "labels"]] = {}
+    """For a column whose value labels are themselves numbers, which of the two is meant."""
+    join: OneOrMore[Join] = []
+    """Further files to join by participant."""
+    recode: dict[Label, dict[Label, Label]] = {}
+    """For each column, old labels and what they become. Every other key then speaks of the new ones."""
+    derive: Annotated[dict[Label, Derived], Field(max_length=limits.DERIVED)] = {}
+    """New columns by name."""
+    ranges: dict[Label, tuple[float, float]] = {}
+    """For each column, the lowest and the highest number allowed. Any other stops the run."""
 
     @property
     def files(self) -> list[str]:
         """Every raw file that cleaning reads."""
-        return [self.data] if self.data else []
+        return list(dict.fromkeys(file.data for file in (self, *self.join) if file.data))
+
+    @field_validator("ranges")
+    @classmethod
+    def _lowest_first(cls, ranges: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
+        for column, (lowest, highest) in ranges.items():
+            if lowest > highest:
+                raise ValueError(f"The range of '{column}' runs backwards. Give the lowest number first.")
+        return ranges
+
+    @field_validator("derive")
+    @classmethod
+    def _no_circle(cls, derive: dict[str, Derived]) -> dict[str, Derived]:
+        try:
+            TopologicalSorter({label_key(n): list(map(label_key, d.sources)) for n, d in derive.items()}).prepare()
+        except CycleError as error:
+            raise ValueError(f"'{error.args[1][0]}' is derived from itself. Give the new column a new name.") from None
+        return derive
+
+    @model_validator(mode="after")
+    def _joins_have_a_key(self) -> Self:
+        if any(not (join.by or self.id) for join in self.join):
+            raise ValueError("`join` needs `by`, or the trial an `id`: the column that both files share.")
+        return self

@@ -1,0 +1,154 @@
+"""Which rows are randomised participants, and in which arm."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from trialbayes.cleaning.column import LIKELY_GAPS, Column
+from trialbayes.cleaning.sheet import Sheet, conditions
+from trialbayes.core import limits
+from trialbayes.core.columns import Categories
+from trialbayes.core.errors import Problems, UserError
+from trialbayes.core.labels import label_key
+from trialbayes.core.scale import Array
+from trialbayes.core.where import Where
+from trialbayes.study.rows import Arm
+
+OUT_OF_SCOPE = "a crossover or stepped-wedge trial, which is out of scope: it cannot be analysed as a parallel one"
+OTHER_ARMS = "(other)"  # in the flow, for arms that `where` leaves out altogether
+
+Flow = dict[str, dict[str, int]]  # by stage, then by arm; "" is no arm
+
+
+@dataclass(frozen=True)
+class Randomised:
+    sheet: Sheet
+    arms: Categories  # control first
+    flow: Flow
+    notes: list[str]
+
+
+def count_by_arm(codes: Array, names: list[str], weight: Array | None = None) -> dict[str, int]:
+    """Every arm, and then the rows with none if there are any."""
+    none, *counts = np.bincount(codes + 1, weight, len(names) + 1).astype(int).tolist()
+    return dict(zip(names, counts, strict=True)) | ({"": none} if none else {})
+
+
+def select(whole: Sheet, where: Where) -> Randomised:
+    settings = whole.settings
+    assert settings.arm.column
+    sheet, kept = whole, np.ones(len(whole), bool)
+    for name, condition in conditions(settings.where, where):
+        meets = sheet.meets(name, condition)
+        sheet, kept[kept.copy()] = sheet.keep(meets), meets
+        if not len(sheet):
+            raise UserError(f"No row is left once `where` has looked at '{name}'. Correct it.")
+    arms = _arms(sheet.column(settings.arm.column), settings.arm)
+    flow = {"read": count_by_arm(arms.codes, arms.names)}
+    if settings.where or where:
+        lost = _lost(whole.keep(~kept).column(settings.arm.column), arms.names, settings.arm)
+        flow["read"] = {arm: flow["read"].get(arm, 0) + lost.get(arm, 0) for arm in flow["read"] | lost}
+        flow["outside_where"] = lost
+    if (none := arms.codes < 0).any():
+        flow["no_arm"] = {"": int(none.sum())}
+    sheet = sheet.keep(~none)
+    _check_ranges(sheet)
+    return Randomised(sheet, Categories(arms.codes[~none], arms.names), flow, _join_notes(sheet) + _recode_notes(whole))
+
+
+def _arms(column: Column, arm: Arm) -> Categories:
+    column.refuse(column.rows < 0, "The arm comes from this file. Add their rows, or leave them out with `where`.")
+    declared = [arm.control, *arm.treatment]
+    arms = column.categories(declared, likely_gaps=False)
+    sizes = np.bincount(arms.codes + 1, minlength=len(arms.names) + 1)[1:]
+    for name, size in zip(declared, sizes, strict=False):
+        if not size:
+            raise UserError(f"No row has the arm '{name}'. The column '{column.name}' holds {column.values_found()}.")
+    undeclared = np.arange(len(declared), len(arms.names))
+    column.refuse(
+        np.isin(arms.codes, [code for code in undeclared if label_key(arms.names[code]) in LIKELY_GAPS]),
+        "This may be the name of an arm or a gap. If it is an arm, list it under `arm` as a `treatment`. If it is a "
+        "gap, list it under `missing`.",
+    )
+    if len(arms.names) > limits.ARMS:
+        raise column.problem(f"There are {len(arms.names):,} arms, and the limit is {limits.ARMS}. Is it the column?")
+    if len(arms.names) < 2:
+        raise column.problem(f"Every row is in the arm '{arm.control}', so there is nothing to compare. Check `where`.")
+    if arm.treatment:
+        column.refuse(
+            arms.codes >= len(declared),
+            "This arm is neither `control` nor a `treatment`. Correct it, list it, or leave it out with `where`.",
+        )
+    elif len(arms.names) > 2:
+        slips = [code for code in undeclared if sizes[code] == 1 or sizes[code] <= min(3, sizes.max() / 10)]
+        column.refuse(
+            np.isin(arms.codes, slips),
+            "So few rows have this arm that it looks like a slip. Correct it, `recode` it, or list every arm under "
+            "`treatment`.",
+        )
+    # An arm is shown by its value label, whichever way the trial file names it.
+    names = [column.cells.labels.get(label_key(name), name) for name in arms.names[: len(declared)]]
+    return replace(arms, names=names + arms.names[len(declared) :])
+
+
+def _lost(column: Column, names: list[str], arm: Arm) -> dict[str, int]:
+    declared = [arm.control, *arm.treatment]
+    codes = column.categories([*declared, *names[len(declared) :]], likely_gaps=True).codes
+    counts = count_by_arm(np.minimum(codes, len(names)), [*names, OTHER_ARMS])
+    return {name: count for name, count in counts.items() if count or name != OTHER_ARMS}
+
+
+def _check_ranges(sheet: Sheet) -> None:
+    problems = Problems()
+    for name, (lowest, highest) in sheet.settings.ranges.items():
+        with problems.gather():
+            values = sheet.numbers(name)
+            sheet.refuse(
+                (values < lowest) | (values > highest),
+                name,
+                f"This lies outside the allowed range of {lowest:g} to {highest:g}. Correct it, or list it under "
+                "`missing` if it stands for a gap.",
+            )
+    problems.raise_any()
+
+
+def _join_notes(sheet: Sheet) -> list[str]:
+    notes, own = [], sheet.parts[0].table.file
+    for part in sheet.parts[1:]:
+        if absent := int(((part.rows if sheet.rows is None else part.rows[sheet.rows]) < 0).sum()):
+            notes.append(
+                f"{part.table.file} has no match for {absent:,} of the rows, whose values from it are missing."
+            )
+        if part.unused:
+            notes.append(f"{own} has no row for {part.unused:,} of the people in {part.table.file}, who are left out.")
+    return notes
+
+
+def _recode_notes(whole: Sheet) -> list[str]:
+    notes = []
+    before = replace(whole, settings=whole.settings.model_copy(update={"recode": {}}))
+    for name, recode in whole.settings.recode.items():
+        if label_key(name) in map(label_key, whole.settings.derive):
+            continue
+        column = before.column(name)
+        owners = set(column.owners(list(recode)))
+        unused = [old for index, old in enumerate(recode) if index not in owners]
+        if len(unused) == len(recode):
+            raise UserError(f"`recode` names '{unused[0]}', but the column '{name}' holds {column.values_found()}.")
+        notes += [f"No row has '{old}' in '{name}', which `recode` names." for old in unused]
+    return notes
+
+
+def people(sheet: Sheet, arms: Categories) -> Array:
+    """For each row, the first row of the same participant."""
+    if not sheet.settings.id:
+        return np.arange(len(sheet))
+    column = sheet.column(sheet.settings.id)
+    codes = column.keys().dictionary_encode().indices.fill_null(-1).to_numpy()
+    column.refuse(codes < 0, "This participant has an arm but no identifier. Fill it in.")
+    first = np.unique(codes, return_index=True)[1][codes]
+    column.refuse(
+        arms.codes != arms.codes[first],
+        f"This participant is in more than one arm, as in {OUT_OF_SCOPE}. If the identifier is a slip, correct it.",
+    )
+    return first

@@ -1,0 +1,214 @@
+"""The rows of a trial as one sheet: files joined, labels recoded and new columns derived."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+import numpy as np
+import pyarrow.compute as pc
+
+from trialbayes.cleaning.column import Column
+from trialbayes.cleaning.derived import derive
+from trialbayes.core.columns import Categories
+from trialbayes.core.errors import Problem, Problems, UserError, nearest
+from trialbayes.core.labels import label_key
+from trialbayes.core.scale import Array
+from trialbayes.core.where import Condition, Where
+from trialbayes.readers.data_file import read_data
+from trialbayes.readers.numbers import mask_of
+from trialbayes.readers.table import Table, Wanted
+from trialbayes.study.rows import DataFile, Join, Rows
+
+Value = TypeVar("Value")
+Reader = Callable[[str, Wanted, str | None, str | None], Table]
+
+
+def _for_column(settings: Mapping[str, Value], name: str) -> Value | None:
+    alike = (value for column, value in settings.items() if label_key(column) == label_key(name))
+    return settings.get(name, next(alike, None))
+
+
+def trial_columns(settings: Rows) -> list[str]:
+    """The columns that a trial names outside its outcomes."""
+    names = [settings.arm.column, settings.id, settings.cluster, *settings.where, *settings.ranges, *settings.recode]
+    names += [*settings.read_as, *(settings.missing if isinstance(settings.missing, dict) else ())]
+    names += [source for rule in settings.derive.values() for source in rule.sources]
+    names += [name for join in settings.join for name in (join.by, *join.take)]
+    return [name for name in dict.fromkeys(names) if name]
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file, and for each row of the trial's own file the row of this one, or -1."""
+
+    file: DataFile
+    table: Table
+    rows: Array
+    unused: int = 0  # participants whom only this file has
+
+    def offers(self, name: str) -> bool:
+        take = self.file.take if isinstance(self.file, Join) else []
+        return (not take or label_key(name) in map(label_key, take)) and self.table.find(name) is not None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Cells are read only when asked for, so a row that `where` has left out can stop nothing."""
+
+    settings: Rows
+    parts: list[Part]
+    rows: Array | None = None  # of the trial's own file; None is all of them
+    _derived: dict[str, Column] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def open(cls, settings: Rows, columns: Iterable[str], read: Reader = read_data) -> "Sheet":
+        wanted = [*trial_columns(settings), *columns]
+
+        def alone(file: DataFile) -> Sheet:
+            assert file.data
+            table = read(file.data, [*wanted, *file.where], file.sheet, file.encoding)
+            if not len(table.lines):
+                raise UserError(Problem("There are no rows below the header. Export the file again.", file.data))
+            return cls(settings, [Part(file, table, np.arange(len(table.lines)))])
+
+        sheet = alone(settings)
+        for join in settings.join:
+            sheet = cls(settings, [*sheet.parts, sheet._match(join, alone(join))])
+        return sheet
+
+    def _match(self, join: Join, other: "Sheet") -> Part:
+        by = join.by or self.settings.id
+        assert by
+        for name, condition in conditions(join.where):
+            other = other.keep(other.meets(name, condition))
+        theirs = other.column(by)
+        keys = theirs.keys()
+        named = mask_of(keys.is_valid())
+        theirs.refuse(
+            named & (pc.index_in(keys, keys).to_numpy() != np.arange(len(keys))),
+            "This participant has an earlier row, but a joined file needs one row each. Give the join a `where`, or "
+            "make this file the trial's `data` and join the other.",
+        )
+        ours = self.column(by)
+        found = pc.index_in(ours.keys(), keys, skip_nulls=True).fill_null(-1).to_numpy()
+        if (found < 0).all():
+            raise theirs.problem(f"No participant here is in {ours.table.file}. Write them alike, or correct `by`.")
+        unused = int(named.sum()) - np.count_nonzero(np.bincount(found[found >= 0]))
+        return Part(join, theirs.table, np.where(found < 0, -1, theirs.rows[found]), int(unused))
+
+    def __len__(self) -> int:
+        return len(self.parts[0].rows if self.rows is None else self.rows)
+
+    def keep(self, mask: Array) -> "Sheet":
+        if mask.all():
+            return self
+        return replace(self, rows=np.flatnonzero(mask) if self.rows is None else self.rows[mask])
+
+    def check_names(self, names: Iterable[str]) -> None:
+        problems = Problems()
+        for name in names:
+            with problems.gather():
+                self._holders(name)
+        problems.raise_any()
+
+    def _holders(self, name: str) -> list[Part]:
+        holders = [part for part in self.parts if part.offers(name)]
+        derived = _for_column(self.settings.derive, name)
+        if derived and holders:
+            raise UserError(f"{holders[0].table.file} has a column '{name}' already. Derive it under a new name.")
+        if not derived and not holders:
+            titles = [title for part in self.parts for title in part.table.header if title]
+            files = " or ".join(part.table.file for part in self.parts)
+            raise UserError(
+                f"There is no column '{name}' in {files}. {nearest(name, [*titles, *self.settings.derive])}"
+            )
+        return [part for part in holders if isinstance(part.file, Join) and part.file.take] or holders
+
+    def column(self, name: str) -> Column:
+        if holders := self._holders(name):
+            column, *others = (self._raw(part, name) for part in holders)
+            for other in others:
+                _check_agreement(column, other)
+        else:
+            if name not in self._derived:
+                rule = _for_column(self.settings.derive, name)
+                assert rule
+                cells, source = derive(rule, self.column, self.settings.dates), self.column(rule.sources[0])
+                self._derived[name] = Column(name, cells, source.table, source.rows)
+            column = self._derived[name]
+        recode = _for_column(self.settings.recode, name)
+        return _recoded(column, recode) if recode else column
+
+    def _raw(self, part: Part, name: str) -> Column:
+        position = part.table.find(name)
+        assert position is not None
+        rows = part.rows if self.rows is None else part.rows[self.rows]
+        cells = part.table.cells[position]
+        if self.rows is not None or part is not self.parts[0]:
+            cells = cells.take(rows)
+        codes = self.settings.missing
+        missing = (_for_column(codes, name) or []) if isinstance(codes, dict) else codes
+        column = Column(name, cells, part.table, rows, missing, part.file.decimal)
+        if read_as := _for_column(self.settings.read_as, name):
+            labels = cells.labels if read_as == "labels" else {}
+            return column.rewritten([labels.get(label_key(text)) for text in column.spellings[1].to_pylist()], {})
+        return column
+
+    def meets(self, name: str, condition: Condition | list[str]) -> Array:
+        column, kept = self.column(name), np.ones(len(self), bool)
+        if not isinstance(condition, Condition):
+            return self._holds(column, condition)
+        if condition.other_than:
+            kept &= ~self._holds(column, condition.other_than)
+        for bound, test in ((condition.above, np.greater), (condition.below, np.less)):
+            if bound is not None:
+                kept[kept] = test(self.keep(kept).numbers(name), bound)
+        return kept
+
+    def _holds(self, column: Column, labels: list[str]) -> Array:
+        owners = column.owners(labels)
+        if len(set(owners) - {-1}) < len(labels):
+            whole = replace(self, rows=None).column(column.name)
+            for label in labels:
+                if (whole.owners([label]) < 0).all():
+                    raise UserError(
+                        f"`where` names '{label}', but the column '{column.name}' holds {whole.values_found()}. "
+                        "Correct it."
+                    )
+        return owners[column.spellings[0]] >= 0
+
+    def numbers(self, column: str) -> Array:
+        return self.column(column).numbers().copy()
+
+    def is_numeric(self, column: str) -> bool:
+        return self.column(column).is_numeric()
+
+    def outcome_labels(self, column: str, declared: Sequence[str]) -> Categories:
+        return self.column(column).categories(declared, likely_gaps=True)
+
+    def refuse(self, rows: Array, column: str, message: str) -> None:
+        if rows.any():
+            self.column(column).refuse(rows, message)
+
+
+def _check_agreement(column: Column, other: Column) -> None:
+    differs = mask_of(pc.not_equal(column.keys().fill_null(""), other.keys()))
+    if differs.any() and column.is_numeric() and other.is_numeric():
+        differs &= ~np.isclose(column.numbers(), other.numbers(), rtol=1e-6, atol=0, equal_nan=True)
+    column.refuse(
+        differs,
+        f"{other.table.file} has this column too, with another value. Under `join`, list with `take` the columns "
+        "that are to come from that file.",
+    )
+
+
+def _recoded(column: Column, recode: dict[str, str]) -> Column:
+    new = list(recode.values())
+    old = set(map(label_key, recode))
+    labels = {code: label for code, label in column.cells.labels.items() if not {code, label_key(label)} & old}
+    return column.rewritten([None if owner < 0 else new[owner] for owner in column.owners(list(recode))], labels)
+
+
+def conditions(*wheres: Where) -> list[tuple[str, Condition | list[str]]]:
+    """Labels come first, so that a number is asked only of the rows that they keep."""
+    return sorted((item for where in wheres for item in where.items()), key=lambda item: isinstance(item[1], Condition))

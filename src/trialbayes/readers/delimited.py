@@ -1,0 +1,136 @@
+"""CSV and its relatives."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from trialbayes.core import limits
+from trialbayes.core.errors import Problem, UserError
+from trialbayes.core.labels import tidy_label
+from trialbayes.core.scale import Array
+from trialbayes.readers.numbers import marks_shown
+from trialbayes.readers.table import Cells, Table, Wanted, check_rows, find_header, positions
+from trialbayes.readers.text import read_text
+
+_DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
+_SAMPLE_ROWS = 4 * limits.TITLE_ROWS
+_BATCH_ROWS = 10_000
+
+Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
+Body = tuple[list[pa.ChunkedArray], Array]  # the wanted columns, and each row's line
+
+
+def _records(data: bytes, delimiter: str, strict: bool) -> Iterator[Record]:
+    lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")
+    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict), 1
+    try:
+        for row in reader:
+            if "".join(row).strip():
+                yield line, row
+            line = reader.line_num + 1
+    except csv.Error:
+        message = 'A quotation mark is out of place, or never closed. Inside a quoted cell, write it twice ("").'
+        raise UserError(Problem(message, place=f"line {line}")) from None
+
+
+def _layout(data: bytes, wanted: Wanted) -> tuple[str, list[Record]]:
+    """The delimiter, and the first rows from the header on."""
+    options = []
+    for delimiter in _DELIMITERS:
+        top: list[Record] = []
+        # A wrong delimiter can make quotation marks look wrong. With the right one, the full reading reports them.
+        with suppress(UserError):
+            for record in islice(_records(data, delimiter, strict=False), _SAMPLE_ROWS):
+                top.append(record)
+                positions(record[1], ())
+        if top:
+            start, found = find_header([row for _, row in top], wanted)
+            width = len(top[start][1])
+            even = Counter(len(row) for _, row in top)[width] / len(top)
+            options.append(((found, width > 1, even), delimiter, top[start:]))
+    if not options:
+        raise UserError("There are no rows in this file. Export it again.")
+    return max(options, key=lambda option: option[0])[1:]
+
+
+def _read_regular(data: bytes, delimiter: str, header: Record, wanted: list[int]) -> Body | None:
+    """The quick way, for a file with one full row on every line. None for any other."""
+    line, titles = header
+    names = [str(position) for position in range(len(titles))]
+    lines = data.count(b"\n") + (not data.endswith(b"\n"))
+    check_rows(lines - line)
+    if not wanted or (b'"' in data and f'{delimiter} "'.encode() in data):
+        return None
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(skip_rows=line, column_names=names, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(
+                include_columns=[names[position] for position in wanted],
+                column_types=dict.fromkeys(names, pa.string()),
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    blank = table
+    for name in table.column_names:
+        blank = blank.filter(pc.equal(pc.utf8_trim_whitespace(blank[name]), ""))
+    if len(blank) or len(table) != lines - line:
+        return None
+    return table.columns, np.arange(line + 1, lines + 1)
+
+
+def _read_irregular(data: bytes, delimiter: str, header: Record, wanted: list[int]) -> Body:
+    width = max(position for position, title in enumerate(header[1]) if title.strip()) + 1
+    chunks: list[list[pa.Array]] = [[] for _ in wanted]
+    lines: list[int] = []
+    records = (record for record in _records(data, delimiter, strict=True) if record[0] > header[0])
+    while batch := list(islice(records, _BATCH_ROWS)):
+        for line, row in batch:
+            if len(row) < width or "".join(row[len(header[1]) :]).strip():
+                message = (
+                    f"This row has {len(row)} cell{'s' * (len(row) > 1)}, but the header has {width}. Complete it or "
+                    f"remove it, and put quotation marks round any cell that holds {_DELIMITERS[delimiter]}."
+                )
+                raise UserError(Problem(message, place=f"line {line}"))
+            lines.append(line)
+        check_rows(len(lines))
+        for column, position in zip(chunks, wanted, strict=True):
+            column.append(pa.array([row[position] for _, row in batch], pa.string()))
+    return [pa.chunked_array(column, pa.string()) for column in chunks], np.array(lines, int)
+
+
+def _decimal(delimiter: str, sample: list[Record]) -> str | None:
+    if delimiter == ",":
+        return "point"
+    cells = [cell.strip() for _, row in sample for cell in row]
+    shown = [mark for mark, count in marks_shown(pa.chunked_array([cells], pa.string())).items() if count]
+    if len(shown) == 1:
+        return shown[0]
+    return None if shown or delimiter == ";" else "point"
+
+
+def read_delimited(path: Path, file: str, wanted: Wanted, encoding: str | None) -> Table:
+    # Old Windows programs end a file with Ctrl-Z.
+    data = read_text(path, encoding).rstrip("\r\n\x1a").encode()
+    if b"\0" in data:
+        raise UserError("This is not a text file. Give it the ending of its format, or export it as CSV.")
+    delimiter, top = _layout(data, wanted)
+    header = [tidy_label(title) for title in top[0][1]]
+    chosen = positions(header, wanted)
+    columns, lines = _read_regular(data, delimiter, top[0], chosen) or _read_irregular(data, delimiter, top[0], chosen)
+    decimal = _decimal(delimiter, top[1:])
+    reading = f"separated by {_DELIMITERS[delimiter]}" + ", with decimal commas" * (decimal == "comma")
+    reading += f", header on line {top[0][0]}" * (top[0][0] > 1)
+    cells = {position: Cells(column) for position, column in zip(chosen, columns, strict=True)}
+    return Table(file, header, cells, lines, "line", decimal, reading)

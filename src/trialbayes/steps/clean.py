@@ -1,0 +1,30 @@
+"""Cleans the data of one analysis, and counts who was lost on the way."""
+
+from trialbayes.cleaning.analysis import from_rows, from_totals, outcome_columns
+from trialbayes.cleaning.sheet import Sheet
+from trialbayes.core.errors import located
+from trialbayes.core.files import write_json
+from trialbayes.core.request import Request
+from trialbayes.families.outcome import Modelled
+from trialbayes.families.registry import load_outcome
+from trialbayes.study.rows import Rows
+
+
+def run(request: Request) -> None:
+    settings = request.settings
+    rows, outcome, names = Rows.model_validate(settings["rows"]), load_outcome(settings["outcome"]), settings["names"]
+    assert isinstance(outcome, Modelled)
+    with located(settings["file"], settings["place"]):
+        if outcome.from_rows:
+            cleaned = from_rows(Sheet.open(rows, outcome_columns(outcome)), outcome)
+        else:
+            cleaned = from_totals(rows, outcome)
+    data = cleaned.data
+    data.save(request.outputs["data"])
+    flow = [
+        names | {"stage": stage, "arm": arm, "n": count}
+        for stage, counts in cleaned.flow.items()
+        for arm, count in counts.items()
+    ]
+    observed = [names | {"arm": arm} | row for arm, row in zip(data.arms, outcome.describe(data), strict=True)]
+    write_json(request.outputs["summary"], {"tables": {"flow": flow, "observed": observed}, "notes": cleaned.notes})
