@@ -1,0 +1,1 @@
+"""The figures of designs and replays."""

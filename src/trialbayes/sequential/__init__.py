@@ -1,0 +1,1 @@
+"""Stopping rules, and the simulation of trials that follow them."""

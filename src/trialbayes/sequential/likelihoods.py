@@ -1,0 +1,139 @@
+"""Each arm's likelihood, from its totals, for many trials at once.
+
+Arrays have a row for each arm, control first, and a column for each trial. `level` is an arm's log odds, log rate or
+mean.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.special import gammaincinv, ndtr, ndtri, stdtr
+
+from trialbayes.core.scale import Array
+
+
+@dataclass(frozen=True)
+class Totals:
+    y: Array  # events, or the sum of the outcomes
+    size: Array  # participants, or exposure
+
+    is_quadratic: ClassVar[bool] = False
+
+    def log_likelihood(self, level: Array) -> Array:
+        raise NotImplementedError
+
+    def slopes(self, level: Array) -> tuple[Array, Array]:
+        """The score and the information."""
+        raise NotImplementedError
+
+    def start(self) -> Array:
+        """Where a search for the mode begins. It has no effect on the mode."""
+        raise NotImplementedError
+
+    def is_unbounded(self, flat: bool) -> Array:
+        """The trials whose posterior is improper, under a flat or a proper prior on the effects."""
+        return np.zeros(self.y.shape[1], bool)
+
+    def unit_information(self, level: Array) -> Array:
+        """What one more participant would bring, or for survival one more event."""
+        return self.slopes(level)[1] / self.size
+
+    def nodes(self) -> Iterator[tuple[Any, "Totals"]]:
+        """A quadrature over any nuisance parameter: each log weight, and the likelihood there."""
+        yield 0.0, self
+
+    def as_normal(self, statistic: Array) -> Array:
+        """A test statistic as a standard normal deviate."""
+        return statistic
+
+    def take(self, trials: Array) -> Self:
+        return replace(self, **{part.name: getattr(self, part.name)[..., trials] for part in fields(self)})
+
+    def pair(self, arm: int) -> Self:
+        """Control and one other arm."""
+        parts = {part.name: getattr(self, part.name) for part in fields(self)}
+        return replace(self, **{name: value[[0, arm]] for name, value in parts.items() if value.ndim == 2})
+
+
+@dataclass(frozen=True)
+class Binomial(Totals):
+    def log_likelihood(self, level: Array) -> Array:
+        return self.y * level - self.size * (np.maximum(level, 0) + np.log1p(np.exp(-np.abs(level))))
+
+    def slopes(self, level: Array) -> tuple[Array, Array]:
+        odds = np.exp(np.clip(level, -300, 300))
+        rest = 1 / (1 + odds)
+        expected = self.size * odds * rest
+        return self.y - expected, expected * rest
+
+    def start(self) -> Array:
+        return np.log((self.y + 0.1) / (self.size - self.y + 0.1))
+
+    def is_unbounded(self, flat: bool) -> Array:
+        over_arms = np.any if flat else np.all
+        return over_arms(self.y == 0, axis=0) | over_arms(self.y == self.size, axis=0)
+
+
+@dataclass(frozen=True)
+class NegativeBinomial(Binomial):
+    """With a known shape k and equal exposures, y events in n participants weigh as y successes in y + nk tries."""
+
+    n: Array
+
+    def unit_information(self, level: Array) -> Array:
+        return self.slopes(level)[1] / self.n
+
+
+@dataclass(frozen=True)
+class Poisson(Totals):
+    def log_likelihood(self, level: Array) -> Array:
+        return self.y * level - self.size * np.exp(np.minimum(level, 300))
+
+    def slopes(self, level: Array) -> tuple[Array, Array]:
+        expected = self.size * np.exp(np.clip(level, -300, 300))
+        return self.y - expected, expected
+
+    def start(self) -> Array:
+        return np.log((self.y + 0.1) / self.size)
+
+    def is_unbounded(self, flat: bool) -> Array:
+        return (np.any if flat else np.all)(self.y == 0, axis=0)
+
+
+@dataclass(frozen=True)
+class Exponential(Poisson):
+    def unit_information(self, level: Array) -> Array:
+        return np.ones_like(level)
+
+
+@dataclass(frozen=True)
+class Normal(Totals):
+    variance: Array  # pooled within the arms
+    freedom: Array  # its degrees of freedom
+
+    is_quadratic: ClassVar[bool] = True
+
+    def log_likelihood(self, level: Array) -> Array:
+        # Scaled to integrate to 1 over each mean, because the weights of `nodes` allow for the rest.
+        information = self.size / self.variance
+        return 0.5 * (np.log(information) - information * (self.start() - level) ** 2)
+
+    def slopes(self, level: Array) -> tuple[Array, Array]:
+        information = self.size / self.variance
+        return information * (self.start() - level), information
+
+    def start(self) -> Array:
+        return self.y / self.size
+
+    def nodes(self) -> Iterator[tuple[Any, Totals]]:
+        """The precision has a gamma posterior, which is mapped on to Gauss-Hermite points."""
+        shapes, index = np.unique(self.freedom / 2, return_inverse=True)
+        count = 7 if shapes[0] < 10 else 3 if shapes[0] < 100 else 2
+        for point, weight in zip(*np.polynomial.hermite_e.hermegauss(count), strict=True):
+            precision = gammaincinv(shapes, ndtr(point)) / shapes
+            yield np.log(weight), replace(self, variance=self.variance / precision[index])
+
+    def as_normal(self, statistic: Array) -> Array:
+        return -np.sign(statistic) * ndtri(stdtr(self.freedom, -np.abs(statistic)))
