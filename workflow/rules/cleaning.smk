@@ -1,13 +1,30 @@
-"""Needs the raw data. Makes one clean data set for each analysis, and the flow of participants."""
+# Needs the raw data. Makes the clean data of each analysis, the flow of participants and the baseline tables.
+
+from trialbayes.plan.cleaning import with_data
 
 
 rule clean:
     input:
-        inputs("clean"),
+        with_data(inputs("clean"), PLAN.study, workflow.rules),
     output:
         **outputs("clean"),
     log:
         log("clean"),
+    conda:
+        ENVIRONMENT
+    params:
+        python=sys.executable,
+    shell:
+        RUN
+
+
+rule baseline:
+    input:
+        with_data(inputs("baseline"), PLAN.study, workflow.rules),
+    output:
+        **outputs("baseline"),
+    log:
+        log("baseline"),
     conda:
         ENVIRONMENT
     params:

@@ -25,6 +25,7 @@ class Cleaned:
     data: Dataset
     flow: Flow
     notes: list[str]  # never with a participant's own value
+    rows: Randomised | None = None
 
 
 def _auxiliary(outcome: Modelled) -> list[str]:
@@ -37,6 +38,12 @@ def outcome_columns(outcome: Modelled) -> list[str]:
     return list(dict.fromkeys([*names, *_auxiliary(outcome), *(name for name in singles if name)]))
 
 
+def block_of(names: dict[str, str]) -> tuple[str, ...]:
+    """The keys under which a trial file has this outcome and variant."""
+    variant = () if names["variant"] == "primary" else ("variants", names["variant"])
+    return "outcomes", names["outcome"], *variant
+
+
 def from_totals(settings: Rows, outcome: Modelled) -> Cleaned:
     control = settings.arm.control
     others = settings.arm.treatment or [arm for arm in outcome.typed_arms if label_key(arm) != label_key(control)]
@@ -45,11 +52,15 @@ def from_totals(settings: Rows, outcome: Modelled) -> Cleaned:
 
 
 def from_rows(whole: Sheet, outcome: Modelled) -> Cleaned:
-    whole.check_names([*trial_columns(whole.settings), *outcome_columns(outcome)])
-    _check_roles(whole.settings, outcome)
-    chosen = select(whole, outcome.where)
+    problems = Problems()
+    with problems.gather():
+        whole.check_names([*trial_columns(whole.settings), *outcome_columns(outcome)])
+    with problems.gather():
+        _check_roles(whole.settings, outcome)
+        chosen = select(whole, outcome.where)
+        data, clusters = _read(chosen, _Persons.of(chosen, outcome), outcome)
+    problems.raise_any()
     flow, notes = chosen.flow, chosen.notes
-    data, clusters = _read(chosen, _Persons.of(chosen, outcome), outcome)
     if outcome.visit_column:
         rows = count_by_arm(chosen.arms.codes, data.arms)
         flow["further_visits"] = {arm: rows[arm] - count for arm, count in count_by_arm(data.arm, data.arms).items()}
@@ -67,7 +78,8 @@ def from_rows(whole: Sheet, outcome: Modelled) -> Cleaned:
         auxiliary={name: predictors.fill_by_arm(name, values, data, notes) for name, values in data.auxiliary.items()},
         subgroups={name: predictors.check_subgroup(name, found, notes) for name, found in data.subgroups.items()},
     )
-    return _closed(predictors.with_groups(data, outcome.site, clusters, notes), outcome, flow, notes)
+    data = predictors.with_groups(data, outcome.site, clusters, notes)
+    return replace(_closed(data, outcome, flow, notes), rows=chosen)
 
 
 def _closed(data: Dataset, outcome: Modelled, flow: Flow, notes: list[str]) -> Cleaned:

@@ -1,10 +1,11 @@
 """Covariates, factors, sites, clusters and subgroups, with their gaps."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
-from trialbayes.cleaning.column import LIKELY_GAPS
+from trialbayes.cleaning.column import LIKELY_GAPS, Column
 from trialbayes.cleaning.randomised import OUT_OF_SCOPE
 from trialbayes.cleaning.sheet import Sheet
 from trialbayes.core import limits
@@ -57,11 +58,15 @@ def read_covariate(sheet: Sheet, name: str) -> Array:
     return values
 
 
+def holds_numbers(column: Column) -> bool:
+    """For a column whose role nobody has given. A slip among numbers must not turn them into categories."""
+    texts = [text.strip() for text in column.spellings[1][:50].to_pylist()]
+    mostly = sum(bool(re.fullmatch(r"[-+\d.,]+", text)) for text in texts) > max(5, len(texts) / 2)
+    return not column.cells.labels and (mostly or column.is_numeric())
+
+
 def read_auxiliary(sheet: Sheet, name: str, notes: list[str]) -> dict[str, Array]:
-    column = sheet.column(name)
-    texts = column.spellings[1][:50].to_pylist()
-    mostly_numbers = sum(text.strip()[:1].isdigit() and text.strip()[-1].isdigit() for text in texts) > len(texts) / 2
-    if not column.cells.labels and (column.is_numeric() or mostly_numbers):
+    if holds_numbers(sheet.column(name)):
         return {name: read_covariate(sheet, name)}
     found = read_categories(sheet, name, "factor", notes)
     return {f"{name}: {level}": (found.codes == code).astype(float) for code, level in enumerate(found.names)}

@@ -3,15 +3,18 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from trialbayes.cleaning.column import LIKELY_GAPS, Column
 from trialbayes.cleaning.sheet import Sheet, conditions
 from trialbayes.core import limits
 from trialbayes.core.columns import Categories
-from trialbayes.core.errors import Problems, UserError
+from trialbayes.core.errors import Problems
 from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Array
 from trialbayes.core.where import Where
+from trialbayes.readers.mention import misnamed
+from trialbayes.readers.numbers import mask_of
 from trialbayes.study.rows import Arm
 
 OUT_OF_SCOPE = "a crossover or stepped-wedge trial, which is out of scope: it cannot be analysed as a parallel one"
@@ -42,7 +45,7 @@ def select(whole: Sheet, where: Where) -> Randomised:
         meets = sheet.meets(name, condition)
         sheet, kept[kept.copy()] = sheet.keep(meets), meets
         if not len(sheet):
-            raise UserError(f"No row is left once `where` has looked at '{name}'. Correct it.")
+            raise misnamed(name, f"No row is left once `where` has looked at '{name}'. Correct it.")
     arms = _arms(sheet.column(settings.arm.column), settings.arm)
     flow = {"read": count_by_arm(arms.codes, arms.names)}
     if settings.where or where:
@@ -50,6 +53,7 @@ def select(whole: Sheet, where: Where) -> Randomised:
         flow["read"] = {arm: flow["read"].get(arm, 0) + lost.get(arm, 0) for arm in flow["read"] | lost}
         flow["outside_where"] = lost
     if (none := arms.codes < 0).any():
+        _check_unrandomised(sheet, none)
         flow["no_arm"] = {"": int(none.sum())}
     sheet = sheet.keep(~none)
     _check_ranges(sheet)
@@ -63,7 +67,9 @@ def _arms(column: Column, arm: Arm) -> Categories:
     sizes = np.bincount(arms.codes + 1, minlength=len(arms.names) + 1)[1:]
     for name, size in zip(declared, sizes, strict=False):
         if not size:
-            raise UserError(f"No row has the arm '{name}'. The column '{column.name}' holds {column.values_found()}.")
+            raise misnamed(
+                name, f"No row has the arm '{name}'. The column '{column.name}' holds {column.values_found()}."
+            )
     undeclared = np.arange(len(declared), len(arms.names))
     column.refuse(
         np.isin(arms.codes, [code for code in undeclared if label_key(arms.names[code]) in LIKELY_GAPS]),
@@ -89,6 +95,17 @@ def _arms(column: Column, arm: Arm) -> Categories:
     # An arm is shown by its value label, whichever way the trial file names it.
     names = [column.cells.labels.get(label_key(name), name) for name in arms.names[: len(declared)]]
     return replace(arms, names=names + arms.names[len(declared) :])
+
+
+def _check_unrandomised(sheet: Sheet, no_arm: Array) -> None:
+    if sheet.settings.id:
+        column = sheet.column(sheet.settings.id)
+        keys = column.keys()
+        column.refuse(
+            no_arm & mask_of(pc.is_in(keys, keys.filter(~no_arm), skip_nulls=True)),
+            "This participant has an arm in another row, but none in this one. Fill it in, leave the row out with "
+            "`where`, or `join` the file to itself to `take` the arm from the row that has it.",
+        )
 
 
 def _lost(column: Column, names: list[str], arm: Arm) -> dict[str, int]:
@@ -134,7 +151,9 @@ def _recode_notes(whole: Sheet) -> list[str]:
         owners = set(column.owners(list(recode)))
         unused = [old for index, old in enumerate(recode) if index not in owners]
         if len(unused) == len(recode):
-            raise UserError(f"`recode` names '{unused[0]}', but the column '{name}' holds {column.values_found()}.")
+            raise misnamed(
+                unused[0], f"`recode` names '{unused[0]}', but the column '{name}' holds {column.values_found()}."
+            )
         notes += [f"No row has '{old}' in '{name}', which `recode` names." for old in unused]
     return notes
 

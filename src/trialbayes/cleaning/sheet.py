@@ -14,18 +14,24 @@ from trialbayes.core.errors import Problem, Problems, UserError, nearest
 from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Array
 from trialbayes.core.where import Condition, Where
-from trialbayes.readers.data_file import read_data
+from trialbayes.readers.data_file import Source, read_data
+from trialbayes.readers.mention import misnamed
 from trialbayes.readers.numbers import mask_of
 from trialbayes.readers.table import Table, Wanted
 from trialbayes.study.rows import DataFile, Join, Rows
 
 Value = TypeVar("Value")
-Reader = Callable[[str, Wanted, str | None, str | None], Table]
+Reader = Callable[[Source, Wanted], Table]
 
 
 def _for_column(settings: Mapping[str, Value], name: str) -> Value | None:
     alike = (value for column, value in settings.items() if label_key(column) == label_key(name))
     return settings.get(name, next(alike, None))
+
+
+def source_of(file: DataFile) -> Source:
+    assert file.data
+    return Source(file.data, file.sheet, file.encoding, file.catalog)
 
 
 def trial_columns(settings: Rows) -> list[str]:
@@ -65,10 +71,9 @@ class Sheet:
         wanted = [*trial_columns(settings), *columns]
 
         def alone(file: DataFile) -> Sheet:
-            assert file.data
-            table = read(file.data, [*wanted, *file.where], file.sheet, file.encoding)
+            table = read(source_of(file), [*wanted, *file.where])
             if not len(table.lines):
-                raise UserError(Problem("There are no rows below the header. Export the file again.", file.data))
+                raise UserError(Problem("There are no rows below the header. Export the file again.", table.file))
             return cls(settings, [Part(file, table, np.arange(len(table.lines)))])
 
         sheet = alone(settings)
@@ -115,12 +120,12 @@ class Sheet:
         holders = [part for part in self.parts if part.offers(name)]
         derived = _for_column(self.settings.derive, name)
         if derived and holders:
-            raise UserError(f"{holders[0].table.file} has a column '{name}' already. Derive it under a new name.")
+            raise misnamed(name, f"{holders[0].table.file} has a column '{name}' already. Derive it under a new name.")
         if not derived and not holders:
             titles = [title for part in self.parts for title in part.table.header if title]
             files = " or ".join(part.table.file for part in self.parts)
-            raise UserError(
-                f"There is no column '{name}' in {files}. {nearest(name, [*titles, *self.settings.derive])}"
+            raise misnamed(
+                name, f"There is no column '{name}' in {files}. {nearest(name, [*titles, *self.settings.derive])}"
             )
         return [part for part in holders if isinstance(part.file, Join) and part.file.take] or holders
 
@@ -171,9 +176,10 @@ class Sheet:
             whole = replace(self, rows=None).column(column.name)
             for label in labels:
                 if (whole.owners([label]) < 0).all():
-                    raise UserError(
+                    raise misnamed(
+                        label,
                         f"`where` names '{label}', but the column '{column.name}' holds {whole.values_found()}. "
-                        "Correct it."
+                        "Correct it.",
                     )
         return owners[column.spellings[0]] >= 0
 

@@ -2,6 +2,7 @@
 
 DATA_BYTES = 2 * 10**9
 WORKBOOK_BYTES = 500 * 10**6  # once unpacked
+WORKBOOK_CELLS = 60_000_000  # in the rectangle that a sheet spans
 ROWS = 20_000_000
 COLUMNS = 20_000
 TITLE_ROWS = 50  # above the header

@@ -1,16 +1,58 @@
 """Any file of participant rows, by the ending of its name."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from trialbayes.core import limits
 from trialbayes.core.errors import UserError, located
+from trialbayes.readers.absent import absent_file
 from trialbayes.readers.delimited import read_delimited
 from trialbayes.readers.table import Table, Wanted
+from trialbayes.readers.typed import STATISTICAL, read_parquet, read_statistical
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_PARQUET = (".parquet", ".pq")
+_UNREAD = (".rds", ".rda", ".rdata", ".json", ".xml", ".zip", ".gz", ".pdf", ".docx", ".feather", ".numbers")
 
 
-def read_data(file: str, wanted: Wanted, sheet: str | None = None, encoding: str | None = None) -> Table:
-    path = Path(file)
-    with located(file):
+@dataclass(frozen=True)
+class Source:
+    file: str
+    sheet: str | None = None
+    encoding: str | None = None
+    catalog: str | None = None
+
+
+def read_data(source: Source, wanted: Wanted) -> Table:
+    path = Path(source.file)
+    for name in filter(None, (source.file, source.catalog)):
+        if message := absent_file(name):
+            raise UserError(message)
+    with located(source.file):
         if path.stat().st_size > limits.DATA_BYTES:
             raise UserError(f"The limit for a data file is {limits.DATA_BYTES / 1e9:g} GB. Export fewer columns.")
-        return read_delimited(path, file, wanted, encoding)
+        ending = path.suffix.lower()
+        if ending in _UNREAD:
+            raise UserError(f"A {ending} file cannot be read. Export it as CSV, Excel, Stata, SPSS, SAS or Parquet.")
+        if ending not in (*_WORKBOOKS, *_PARQUET, *STATISTICAL):
+            return read_delimited(path, source.file, wanted, source.encoding)
+        try:
+            return _read_binary(path, source, wanted)
+        except (UserError, KeyboardInterrupt, SystemExit):
+            raise
+        # Each library fails in its own ways on a damaged file, and one of them by a panic, which is no Exception.
+        except BaseException as error:
+            raise UserError(
+                f"This cannot be read as a {ending} file ({str(error).strip()[:200]}). If it is damaged, has a "
+                "password or is in another format, export it again. If its text is the trouble, set `encoding`."
+            ) from None
+
+
+def _read_binary(path: Path, source: Source, wanted: Wanted) -> Table:
+    if path.suffix.lower() in _WORKBOOKS:
+        from trialbayes.readers.workbook import read_workbook
+
+        return read_workbook(path, source.file, wanted, source.sheet)
+    if path.suffix.lower() in _PARQUET:
+        return read_parquet(path, source.file, wanted)
+    return read_statistical(path, source.file, wanted, source.encoding, source.catalog)

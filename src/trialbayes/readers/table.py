@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from trialbayes.core import limits
 from trialbayes.core.errors import Problem, UserError, listing
@@ -22,6 +23,20 @@ class Cells:
     text: pa.ChunkedArray | None = None
     stored: Array | None = None  # NaN where the cell is not a number
     labels: dict[str, str] = field(default_factory=dict)  # value labels, by the `label_key` of their code
+
+    @classmethod
+    def of(cls, values: Sequence[object]) -> "Cells":
+        kinds = set(map(type, values)) - {type(None)}
+        if kinds <= {int, float}:
+            return cls(stored=np.array(values, float))
+        stored = np.array([value if type(value) in (int, float) else None for value in values], float)
+        text = [None if value is None or type(value) in (int, float) else str(value) for value in values]
+        return cls(pa.chunked_array([text], pa.string()), stored if kinds & {int, float} else None)
+
+    def empty(self) -> Array:
+        no_number = True if self.stored is None else np.isnan(self.stored)
+        blank = self.text is None or pc.equal(pc.utf8_trim_whitespace(self.text.fill_null("")), "").to_numpy()
+        return np.logical_and(no_number, blank)
 
     def take(self, rows: Array) -> "Cells":
         """A row of -1 is empty."""

@@ -1,12 +1,12 @@
 """Cleans the data of one analysis, and counts who was lost on the way."""
 
-from trialbayes.cleaning.analysis import from_rows, from_totals, outcome_columns
+from trialbayes.cleaning.analysis import block_of, from_rows, from_totals, outcome_columns
 from trialbayes.cleaning.sheet import Sheet
-from trialbayes.core.errors import located
 from trialbayes.core.files import write_json
 from trialbayes.core.request import Request
 from trialbayes.families.outcome import Modelled
 from trialbayes.families.registry import load_outcome
+from trialbayes.readers.mention import pointing
 from trialbayes.study.rows import Rows
 
 
@@ -14,7 +14,7 @@ def run(request: Request) -> None:
     settings = request.settings
     rows, outcome, names = Rows.model_validate(settings["rows"]), load_outcome(settings["outcome"]), settings["names"]
     assert isinstance(outcome, Modelled)
-    with located(settings["file"], settings["place"]):
+    with pointing(settings["file"], *block_of(names)):
         if outcome.from_rows:
             cleaned = from_rows(Sheet.open(rows, outcome_columns(outcome)), outcome)
         else:

@@ -33,15 +33,28 @@ class DataFile(Settings):
     """The sheet of a workbook, by name. Needed where several sheets hold the columns."""
     encoding: Label | None = None
     """The encoding of a file that is in neither Unicode nor Western European Windows, such as `cp1251`."""
+    catalog: Label | None = None
+    """For SAS data, the `.sas7bcat` file that holds its value labels."""
     decimal: Literal["point", "comma"] | None = None
     """The decimal mark. Needed only where the file leaves it open, as `1,234` does."""
     where: Where = {}
     """Rows to keep: for each column a value, a list of values, or `above`, `below` and `not`."""
 
-    @field_validator("data")
+    @field_validator("data", "catalog")
     @classmethod
     def _forward_slashes(cls, path: str | None) -> str | None:
         return path and path.replace("\\", "/").removeprefix("./")
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise ValueError(
+                f"'{encoding}' is no encoding. Give one such as `utf-8`, `cp1251` or `shift_jis`."
+            ) from None
+        return encoding
 
 
 class Join(DataFile):
@@ -123,7 +136,7 @@ class Rows(DataFile):
     @property
     def files(self) -> list[str]:
         """Every raw file that cleaning reads."""
-        return list(dict.fromkeys(file.data for file in (self, *self.join) if file.data))
+        return list(dict.fromkeys(name for file in (self, *self.join) for name in (file.data, file.catalog) if name))
 
     @field_validator("ranges")
     @classmethod

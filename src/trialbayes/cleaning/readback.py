@@ -1,0 +1,146 @@
+"""One analysis in plain English, so that a misreading shows before anything is fitted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from trialbayes.cleaning.analysis import Cleaned
+from trialbayes.cleaning.randomised import count_by_arm
+from trialbayes.cleaning.sheet import Sheet
+from trialbayes.core.columns import Categories
+from trialbayes.core.errors import listing
+from trialbayes.core.formatting import format_effect, format_level, format_number, format_probability
+from trialbayes.core.labels import label_key
+from trialbayes.core.scale import Array
+from trialbayes.families.context import prior_context
+from trialbayes.families.dataset import Dataset
+from trialbayes.families.outcome import Modelled, Outcome
+from trialbayes.priors.resolve import resolve
+from trialbayes.study.rows import Arm
+
+Section = list[str]
+
+_STAGES = {
+    "read": "Rows read",
+    "outside_where": "  left out by `where`",
+    "no_arm": "  left out with no arm",
+    "further_visits": "  further visits of the same people",
+    "randomised": "Randomised",
+    "missing_covariate": "  left out for a missing covariate",
+    "missing_outcome": "  outcome missing",
+    "analysed": "Analysed",
+}
+_DIRECTIONS = {
+    "bad": "The event is bad",
+    "good": "The event is good",
+    "worse": "More is worse",
+    "better": "More is better",
+}
+
+
+def _aligned(rows: list[list[str]], right: bool = True) -> Section:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "   ".join(
+            cell.rjust(width) if right and index else cell.ljust(width)
+            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    ]
+
+
+@dataclass
+class _Witness:
+    """Stands between an outcome and its rows, and notes what was read."""
+
+    sheet: Sheet
+    labels: dict[str, Categories] = field(default_factory=dict)
+    values: dict[str, Array] = field(default_factory=dict)
+
+    def numbers(self, column: str) -> Array:
+        return self.values.setdefault(column, self.sheet.numbers(column)).copy()
+
+    def is_numeric(self, column: str) -> bool:
+        return self.sheet.is_numeric(column)
+
+    def outcome_labels(self, column: str, declared: Sequence[str]) -> Categories:
+        self.labels[column] = self.sheet.outcome_labels(column, declared)
+        return self.sheet.outcome_labels(column, declared)
+
+    def refuse(self, rows: Array, column: str, message: str) -> None:
+        self.sheet.refuse(rows, column, message)
+
+
+def _span(name: str, values: Array) -> str:
+    lowest, highest = (format_number(float(extreme(values)), digits=4) for extreme in (np.nanmin, np.nanmax))
+    return f"{name} ({lowest} to {highest})"
+
+
+def _label_rows(cleaned: Cleaned, witness: _Witness, outcome: Modelled) -> dict[str, dict[str, int]]:
+    assert cleaned.rows
+    arms, rows = cleaned.rows.arms, {}
+    events = {label_key(label) for label in getattr(outcome, "event", None) or ()}
+    for column, found in witness.labels.items():
+        labels = witness.sheet.column(column).cells.labels
+        for code, name in enumerate(found.names):
+            remarks = [
+                labels.get(label_key(name)),
+                "the event" * (column == outcome.column and label_key(name) in events),
+            ]
+            title = f"{column} is '{name}'" + (f" ({', '.join(filter(None, remarks))})" if any(remarks) else "")
+            rows[title] = count_by_arm(arms.codes[found.codes == code], arms.names)
+    return rows
+
+
+def data_sections(cleaned: Cleaned, outcome: Modelled) -> list[Section]:
+    data, spans = cleaned.data, []
+    counts = {_STAGES[stage]: by_arm for stage, by_arm in cleaned.flow.items()}
+    if cleaned.rows:
+        witness = _Witness(cleaned.rows.sheet)
+        outcome.read(witness)
+        counts |= _label_rows(cleaned, witness, outcome)
+        spans = [_span(name, values) for name, values in witness.values.items() if not np.isnan(values).all()]
+    arms = list(dict.fromkeys([*data.arms, *(arm for by_arm in counts.values() for arm in by_arm)]))
+    table = [["", f"{arms[0]} (control)", *(arm or "(no arm)" for arm in arms[1:])]]
+    table += [[title, *(f"{row[arm]:,}" if arm in row else "" for arm in arms)] for title, row in counts.items()]
+    observed = [f"Observed in {arm}: {row['text']}" for arm, row in zip(data.arms, outcome.describe(data), strict=True)]
+    numbers = [f"Read as numbers: {', '.join(spans)}."] if spans else []
+    return [_aligned(table), observed, numbers, _adjustment(data) if cleaned.rows else [], cleaned.notes]
+
+
+def _adjustment(data: Dataset) -> Section:
+    terms = [_span(name, values) for name, values in data.covariates.items()]
+    terms += [f"{name} ({listing(found.names, 6)})" for name, found in data.factors.items()]
+    lines = [f"Adjusted for {', '.join(terms)}." if terms else "No covariates."]
+    if data.group:
+        lines.append(f"Each of {len(data.group.names):,} {data.grouping}s has its own intercept.")
+    return lines + [f"Subgroups by {name}: {listing(found.names)}." for name, found in data.subgroups.items()]
+
+
+def question_sections(outcome: Outcome, data: Dataset | None, level: float) -> list[Section]:
+    scale, context = outcome.scale, prior_context(outcome, data)
+    direction = _DIRECTIONS[str(outcome.event_is or outcome.more_is)]
+    article = "an" if scale.name[0] in "aeiou" else "a"
+    rows = []
+    for name, prior in (outcome.priors or {}).items():
+        mixture, title = resolve(prior, context), f"  {name}{'' if rows else ' (primary)'}"
+        if mixture.is_flat:
+            rows.append([title, "every effect alike", ""])
+            continue
+        effect = scale.from_link(mixture.quantile([0.5, (1 - level) / 2, (1 + level) / 2])).tolist()
+        below = float(mixture.cdf(0))
+        benefit = format_probability(below if scale.benefit < 0 else 1 - below)
+        rows.append([title, format_effect(*effect, ratio=scale.is_ratio), f"P(benefit) {benefit}"])
+    return [
+        [f"{direction}, so benefit is {article} {scale.name} {scale.benefit_side}."],
+        [f"Priors on the {scale.name}, as median and {format_level(level)} interval:", *_aligned(rows, right=False)],
+    ]
+
+
+def estimate_section(outcome: Outcome, arm: Arm) -> Section:
+    keys, scale = outcome.dump(), outcome.scale
+    line = f"{arm.treatment[0]} against {arm.control}: a published {scale.name} of {keys['estimate']:g}"
+    if keys.get("interval"):
+        line += f", {format_level(keys['level'])} interval {keys['interval'][0]:g} to {keys['interval'][1]:g}"
+    return [f"{line}."]

@@ -1,0 +1,119 @@
+"""A whole study, cleaned as a run would clean it, and read back."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from trialbayes.cleaning.analysis import block_of, from_rows, from_totals, outcome_columns
+from trialbayes.cleaning.baseline import baseline_table, variable_columns
+from trialbayes.cleaning.readback import Section, data_sections, estimate_section, question_sections
+from trialbayes.cleaning.sheet import Sheet, source_of, trial_columns
+from trialbayes.core.errors import Problems, UserError
+from trialbayes.core.formatting import format_level
+from trialbayes.families.outcome import Modelled
+from trialbayes.readers.absent import absent_file
+from trialbayes.readers.data_file import Source, read_data
+from trialbayes.readers.mention import pointing
+from trialbayes.readers.settings_file import SettingsFile
+from trialbayes.readers.table import Table, Wanted
+from trialbayes.study.analyses import analyses_of
+from trialbayes.study.baseline import baseline_variables
+from trialbayes.study.load import Study
+from trialbayes.study.trial import Analysis, Trial
+
+
+def _made_by_a_rule(name: str) -> bool:
+    """Whether the study's own rules name the file. Only Snakemake can tell for sure, and it is slow to start."""
+    rule_files = [*Path().glob("Snakefile"), *Path().glob("*.smk"), *Path().glob("*/*.smk")]
+    return any(name.encode() in path.read_bytes() for path in rule_files)
+
+
+class Review:
+    """Adds what is wrong to `problems`. Trials that share a file share one reading of it."""
+
+    def __init__(self, study: Study, problems: Problems) -> None:
+        self.study, self.problems = study, problems
+        self._files = {path.stem: path.as_posix() for path in Path().glob("config/trials/*.[yY]*[lL]")}
+        self._analyses = {name: self._sound_analyses(name, trial) for name, trial in study.trials.items()}
+        self._wanted: dict[Source, set[str]] = defaultdict(set)
+        self._uses: Counter[Source] = Counter()
+        self._tables: dict[Source, Table] = {}
+        for name, trial in study.trials.items():
+            for file in (trial, *trial.join) if trial.data else ():
+                self._wanted[source_of(file)] |= {*trial_columns(trial), *file.where, *self._columns(name)}
+                self._uses[source_of(file)] += 1
+
+    def _sound_analyses(self, name: str, trial: Trial) -> list[Analysis]:
+        """One outcome's mistake must not hide what the data would say about the others."""
+        analyses = [analysis for analysis in self.study.analyses if analysis.names["trial"] == name]
+        if not analyses:
+            file = SettingsFile.read(Path(), self._files[name])
+            for outcome, block in trial.outcomes.items():
+                with suppress(UserError):
+                    alone = trial.model_copy(update={"outcomes": {outcome: block}})
+                    analyses += analyses_of(name, alone, file, self.study.config.priors)
+        return analyses
+
+    def _columns(self, name: str) -> list[str]:
+        analyses = self._analyses[name]
+        names = [c for a in analyses if isinstance(a.outcome, Modelled) for c in outcome_columns(a.outcome)]
+        return names + variable_columns(baseline_variables(analyses))
+
+    def _read(self, source: Source, _: Wanted) -> Table:
+        if source not in self._tables:
+            self._tables[source] = read_data(source, self._wanted[source])
+        self._uses[source] -= 1
+        return self._tables[source] if self._uses[source] else self._tables.pop(source)
+
+    def lines(self) -> Iterator[str]:
+        study = self.study
+        yield f"{study.config.title}, with {format_level(study.config.level)} intervals and seed {study.config.seed}."
+        for name, trial in study.trials.items():
+            yield f"\nTrial {name}" + f": {trial.title}" * bool(trial.title) + " (simulated data)" * trial.simulated
+            with self.problems.gather():
+                yield from (f"  {line}".rstrip() for line in self._trial(name, trial))
+        for kind, blocks in (("Calculator", study.calculators), ("Design", study.designs)):
+            yield from [""] * bool(blocks)
+            for name, block in blocks.items():
+                title = getattr(block, "title", "")
+                yield f"{kind} {name}" + f" ({title})" * bool(title) + ": its settings are valid."
+        if not (study.trials or study.calculators or study.designs or self.problems.found):
+            yield "\nThere is no trial yet. Add a file to config/trials, or use `trialbayes init . --from FILE`."
+
+    def _trial(self, name: str, trial: Trial) -> Iterator[str]:
+        analyses, sheet, known = self._analyses[name], None, len(self.problems.found)
+        awaited = [file for file in trial.files if absent_file(file) and _made_by_a_rule(file)]
+        for file in awaited:
+            yield f"{file} does not exist yet, and a rule of yours names it. Check again after `trialbayes run {file}`."
+        if trial.data and not awaited and (not analyses or any(a.outcome.from_rows for a in analyses)):
+            with self.problems.gather(), pointing(self._files[name]):
+                sheet = Sheet.open(trial, self._columns(name), self._read)
+                sheet.check_names(trial_columns(trial))
+        for part in sheet.parts if sheet else ():
+            table = part.table
+            yield f"{'Joined' if part.file is not trial else 'Read'} {table.file}: {len(table.lines):,} rows ({table.reading})."
+        primary: list[Section] = []
+        for analysis in analyses:
+            outcome, variant = analysis.names["outcome"], analysis.names["variant"]
+            is_primary = variant == "primary"
+            yield ""
+            yield f"Outcome {outcome} ({analysis.outcome.type})" if is_primary else f"Variant {variant} of {outcome}"
+            sections = [["It has a problem, which is listed below."]]
+            with self.problems.gather(), pointing(analysis.file, *block_of(analysis.names)):
+                sections = self._sections(analysis, sheet)
+            primary = sections if is_primary else primary
+            fresh = [line for section in sections if is_primary or section not in primary for line in section]
+            yield from (f"  {line}" for line in fresh or ["The same people, direction and priors."])
+        if sheet and len(self.problems.found) == known:
+            with pointing(self._files[name], "baseline"):
+                baseline_table(sheet, baseline_variables(analyses))
+
+    def _sections(self, analysis: Analysis, sheet: Sheet | None) -> list[Section]:
+        outcome, level = analysis.outcome, self.study.config.level
+        if not isinstance(outcome, Modelled):
+            return [estimate_section(outcome, analysis.trial.arm), *question_sections(outcome, None, level)]
+        if outcome.from_rows and not sheet:
+            return [["Its data could not be read."]]
+        cleaned = from_rows(sheet, outcome) if sheet and outcome.from_rows else from_totals(analysis.trial, outcome)
+        return [*data_sections(cleaned, outcome), *question_sections(outcome, cleaned.data, level)]
