@@ -1,4 +1,4 @@
-"""Needs the design files, and clean data for a replay. Makes operating characteristics, replays and their figures."""
+"""Needs designs, or clean data to replay. Makes operating characteristics, replays and their figures."""
 
 
 rule calibrate_design:

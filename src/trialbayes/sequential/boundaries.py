@@ -79,7 +79,7 @@ def boundary(method: str, looks: Sequence[int], error: float) -> Array:
 
 
 def comparator(blueprint: Blueprint, method: str) -> Blueprint:
-    """A frequentist design of the same size. Several treatments share the error equally, as Bonferroni's rule has it."""
+    """A frequentist design of the same size. Several treatments share the error by Bonferroni's rule."""
     design, rules = blueprint.design, blueprint.rules
     error = design.type_1_error / (len(design.arms) - 1)
     if method == "fixed":

@@ -79,7 +79,7 @@ class FixedFollowUp(Cohort):
     def _observe(self, trials: Array, new: Array) -> None:
         design, levels, old = self.design, self.levels[:, trials], self.n[:, trials]
         if design.type == "binary":
-            y = self.rng.binomial(new, expit(levels))
+            y: Array = self.rng.binomial(new, expit(levels))
         elif design.type == "count":
             dispersion = self._dispersion
             frailty = self.rng.gamma(new / dispersion, dispersion) if dispersion else new
@@ -147,7 +147,7 @@ class TimeToEvent(Cohort):
         changed = trials[(closed & self.open[:, trials]).any(axis=0) & ~closed[0]]
         self.open[:, trials] &= ~closed
         for pattern in np.unique(self.open[:, changed], axis=1).T:
-            rows = changed[(self.open[:, changed].T == pattern).all(axis=1)]
+            rows = changed[(pattern == self.open[:, changed].T).all(axis=1)]
             to_come = np.arange(len(self.entry)) >= self.enrolled[rows, None]
             before = self.arm[rows]
             self.arm[rows] = after = np.where(to_come, self._order(pattern), before)

@@ -55,7 +55,7 @@ def _plan(blueprint: Blueprint) -> Iterator[str]:
     else:
         median, lower, upper = scale.from_link(prior.quantile([0.5, 0.025, 0.975]))
         belief = f"{format_effect(median, lower, upper, ratio=scale.is_ratio)}, as a median and its central 95%"
-    yield f"Benefit is {'an' if scale.name[0] == 'o' else 'a'} {scale.name} {scale.benefit_side}. The prior is {belief}."
+    yield f"There is benefit where the {scale.name} is {scale.benefit_side}. The prior is {belief}."
     yield f"Each scenario was simulated {whole(design.simulations)} times."
 
 
@@ -66,7 +66,7 @@ def _scenarios(blueprint: Blueprint, tables: Tables) -> Iterator[str]:
         what = ("family-wise " if design.arms[2:] else "") + "one-sided " if is_null else ""
         text = (
             f"In the scenario '{row['scenario']}' the {what}{MEANINGS[row['meaning']]} is {shown(row, 'p_success')}, "
-            f"with {shown(row, 'mean_n')} participants on average."
+            f"with about {shown(row, 'mean_n')} participants on average."
         )
         if is_null and row["p_success"] - 3 * row["p_success_mcse"] > design.type_1_error:
             text += f" That is above {format_level(design.type_1_error)}."

@@ -49,13 +49,14 @@ def shown(row: Row, name: str) -> str:
 
 
 def with_error(row: Row, name: str) -> str:
-    """The same, with that error in brackets: in percentage points for a probability."""
+    """To the first digit of its error, which follows in brackets: in percentage points for a probability."""
     if row[name] is None:
         return MISSING
     error = row[f"{name}_mcse"]
     if not error:
         return shown(row, name) if is_probability(name) else whole(row[name])
-    return f"{shown(row, name)} ({format_number(error * (100 if is_probability(name) else 1), digits=1)})"
+    value = shown(row | {f"{name}_mcse": error / 10}, name)
+    return f"{value} ({format_number(float(f'{error * (100 if is_probability(name) else 1):.1g}'), digits=1)})"
 
 
 def number(value: float, text: str) -> dict[str, Any]:

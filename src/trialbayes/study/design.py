@@ -47,7 +47,7 @@ def _check_effects(design: Design, file: SettingsFile) -> None:
         with located(file.name, file.place(key)):
             if value is not None and scale.link_of(value, key) * scale.benefit * side <= 0:
                 raise UserError(
-                    f"`{key}` is {value:g}, but it must lie on the side of {name}, and benefit is a {scale.name} "
+                    f"`{key}` is {value:g}, but it must lie on the side of {name}, and benefit is where the {scale.name} is "
                     f"{scale.benefit_side}. Correct it, or the direction."
                 )
 
@@ -99,7 +99,7 @@ def _check_searches(design: Design, file: SettingsFile) -> None:
                 raise UserError(
                     f"In '{name}' success {'cannot' if is_null else 'can'} be true, so it has no "
                     f"{'power' if is_null else 'type I error'}. Name another scenario, or check the direction: "
-                    f"benefit is a {scale.name} {scale.benefit_side}."
+                    f"there is benefit where the {scale.name} is {scale.benefit_side}."
                 )
     if design.calibrate and design.simulations * design.type_1_error < 20:
         with located(file.name, file.place("simulations")):

@@ -54,7 +54,9 @@ def _power(summary: dict[str, Any]) -> Drawing:
         effect_axis(axes, scale, (effects.min(), effects.max()))
         axes.set_xlabel(f"True {scale.name}")
         ticks = axes.get_xticks()
-        if scale.is_ratio and len(ticks) > 5:
+        if scale.is_ratio and effects.max() / effects.min() < 3:
+            axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
+        elif scale.is_ratio and len(ticks) > 5:
             axes.set_xticks(ticks[int(np.argmin(np.abs(ticks - 1))) % 2 :: 2])
     power.set(title="A  Probability of success", ylim=(0, 1.01))
     power.yaxis.set_major_formatter(PercentFormatter(1))

@@ -1,0 +1,200 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy import integrate, stats
+
+from trialbayes.sequential.blueprint import truth_of
+from trialbayes.sequential.operating import headline
+from trialbayes.sequential.predictive import predictive_success
+
+Z = stats.norm.isf(0.025)
+
+
+@pytest.mark.parametrize(("looks", "error"), [(1, 0.025), (2, 0.042), (5, 0.071), (10, 0.097), (20, 0.124)])
+@pytest.mark.parametrize(("kind", "arm"), [("continuous", 0), ("binary", 0.4)])
+def test_looking_raises_the_type_1_error(planned, agrees, kind, arm, looks, error):
+    blueprint = planned(kind, arm, arm, looks=[10_000 * (look + 1) for look in range(looks)])
+    agrees(headline(blueprint, truth_of(blueprint.design, "truth"), 50_000, 1), "p_success", error, slack=0.0005)
+
+
+@pytest.mark.parametrize("risks", [(0.4, 0.4), (0.1, 0.03)])
+def test_a_small_binary_design_against_every_possible_trial(simulated, agrees, risks):
+    """Under flat priors each risk is a beta variable, and P(benefit) is a hypergeometric tail."""
+    step, alive, successes = 20, np.ones((1, 1)), []
+    for n in (20, 40, 60):
+        for axis, risk in enumerate(risks):
+            alive = np.apply_along_axis(np.convolve, axis, alive, stats.binom.pmf(np.arange(step + 1), step, risk))
+        control, treated = np.indices(alive.shape)
+        proper = (np.minimum(control, treated) > 0) & (np.maximum(control, treated) < n)
+        stops = proper & (stats.hypergeom.cdf(treated - 1, 2 * n - 2, control + treated - 1, n - 1) < 0.025)
+        successes.append(alive[stops].sum())
+        alive = alive * ~stops
+    found = simulated("binary", *risks, looks=[40, 80, 120], simulations=50_000)
+    for row, expected in zip(found["operating_looks"], successes, strict=True):
+        agrees(row, "p_success", expected, slack=1e-4)
+    agrees(found, "mean_n", 120 - 80 * successes[0] - 40 * successes[1], slack=0.01)
+
+
+def test_an_empty_cell_never_gives_success_under_a_flat_prior(simulated):
+    flat = simulated("binary", 0.5, 1e-9, looks=[40, 80], simulations=500)
+    assert (flat["p_success"], flat["p_withheld"], flat["operating_arms"][0]["bias"]) == (0, 1, None)
+    assert simulated("binary", 0.5, 1e-9, looks=[40, 80], prior="weak", simulations=500)["p_success"] > 0.99
+
+
+def test_power_of_a_binary_outcome(simulated, agrees):
+    null, true = np.sqrt(2 * 0.35 * 0.65 / 400), np.sqrt((0.24 + 0.21) / 400)
+    # The formula knows nothing of whole numbers, which move the true power by up to a point.
+    agrees(simulated("binary", 0.4, 0.3, looks=800), "p_success", stats.norm.cdf((0.1 - Z * null) / true), slack=0.005)
+
+
+@pytest.mark.parametrize(("control", "treated", "shift"), [(64, 64, 0.5), (4, 4, 2), (20, 40, 0.7)])
+def test_power_of_a_continuous_outcome_is_that_of_the_t_test(simulated, agrees, control, treated, shift):
+    freedom = control + treated - 2
+    power = stats.nct.sf(stats.t.isf(0.025, freedom), freedom, shift / np.sqrt(1 / control + 1 / treated))
+    allocation = {"control": 1, "a": treated // control}
+    found = simulated("continuous", 50, 50 + 7 * shift, sd=7, looks=control + treated, allocation=allocation)
+    agrees(found, "p_success", power)
+    agrees(found["operating_arms"][0], "coverage", 0.95)
+    agrees(found["operating_arms"][0], "bias", 0)
+
+
+@pytest.mark.parametrize("dispersion", [0, 0.7])
+def test_power_of_a_count(simulated, agrees, dispersion):
+    """Keene et al., Pharm Stat 2007."""
+    se = np.sqrt((1 / (2 * 1.0) + 1 / (2 * 0.8) + 2 * dispersion) / 250)
+    found = simulated("count", 1.0, 0.8, exposure=2, dispersion=dispersion, looks=500)
+    agrees(found, "p_success", stats.norm.cdf(-np.log(0.8) / se - Z))
+
+
+def test_power_of_survival_is_schoenfelds(simulated, agrees):
+    found = simulated("survival", {"median": 12}, {"median": 16}, looks=300)
+    agrees(found, "p_success", stats.norm.cdf(np.log(16 / 12) * np.sqrt(300 / 4) - Z))
+
+
+def test_a_survival_look_comes_when_its_events_are_expected(simulated, agrees):
+    found = simulated("survival", *[{"risk": 1 - np.exp(-1), "by": 10}] * 2, looks=147, simulations=2000)
+    # Enrolling 20 a month at a hazard of 0.1 gives 20(t - 10(1 - exp(-t/10))) events, which is 147 at t = 15.2.
+    agrees(found, "mean_duration", 15.15, slack=0.1)
+    agrees(found, "mean_n", 303, slack=2)
+
+
+def test_family_wise_error_is_dunnetts(simulated, agrees):
+    found = simulated("continuous", 0, 0, 0, looks=3000)
+    assert found["meaning"] == "type_1_error"
+    agrees(found, "p_success", 1 - stats.multivariate_normal(cov=[[1, 0.5], [0.5, 1]], seed=1).cdf([Z, Z]))
+    partly = simulated("continuous", 0, 1, 0, looks=3000)
+    assert (partly["meaning"], partly["p_success"]) == ("power", 1)
+    agrees(partly, "p_false_success", 0.025)
+
+
+def test_assurance(simulated, agrees):
+    found = simulated("continuous", 0, {"effect": {"centre": 0.1, "sd": 0.08}}, looks=4000)
+    se = np.sqrt(4 / 4000)
+    assert found["meaning"] == "assurance"
+    agrees(found, "p_success", stats.norm.cdf((0.1 - Z * se) / np.hypot(se, 0.08)))
+
+
+def test_coverage_under_the_prior_survives_stopping(simulated, agrees):
+    prior = {"mixture": [{"weight": 0.7, "centre": 0.6, "log_sd": 0.15}, {"weight": 0.3, "centre": 1, "log_sd": 1}]}
+    keys = {"looks": [90, 180, 300], "prior": prior, "stop": {"benefit": 0.99, "harm": 0.9}}
+    for arm in simulated("binary", 0.3, {"effect": prior}, {"effect": prior}, **keys)["operating_arms"]:
+        agrees(arm, "coverage", 0.95)
+
+
+def test_a_prior_moves_the_boundary_as_theory_says(simulated, agrees):
+    se, sd = np.sqrt(4 / 4000), 0.04
+    found = simulated("continuous", 0, 0.1, looks=4000, prior={"centre": 0, "sd": sd})
+    agrees(found, "p_success", stats.norm.cdf(0.1 / se - Z * np.hypot(1, se / sd)))
+    agrees(found["operating_arms"][0], "bias", -0.1 * se**2 / (se**2 + sd**2))
+
+
+@pytest.mark.parametrize(
+    ("rule", "verdict", "bounds"),
+    [
+        ({"harm": 0.9}, "p_harm", (-np.inf, -stats.norm.ppf(0.9))),
+        ({"futility": 0.1}, "p_futility", (-np.inf, 2 - stats.norm.ppf(0.9))),
+        # At half the information the predictive probability is Phi(z√2 - 1.96).
+        ({"predictive_futility": 0.1}, "p_futility", (-np.inf, (Z - stats.norm.ppf(0.9)) / np.sqrt(2))),
+        # Phi(2 - z) - Phi(-2 - z) is 0.9 at z = 0.69762.
+        ({"equivalence": 0.9}, "p_equivalence", (-0.69762, 0.69762)),
+    ],
+)
+@pytest.mark.parametrize(("more_is", "sign"), [("better", 1), ("worse", -1)])
+def test_each_rule_stops_where_theory_says(simulated, agrees, rule, verdict, bounds, more_is, sign):
+    keys = {"looks": [10_000, 20_000], "important": sign * 0.04, "more_is": more_is, "stop": {"benefit": 0.975} | rule}
+    first = simulated("continuous", 0, sign * 0.01, **keys)["operating_looks"][0]
+    agrees(first, verdict, np.diff(stats.norm.cdf(bounds, loc=0.5))[0])
+
+
+def test_non_inferiority(simulated, agrees):
+    keys = {"looks": 10_000, "margin": -0.05, "stop": {"non_inferiority": 0.975}}
+    same, at_margin = simulated("continuous", 0, 0, **keys), simulated("continuous", 0, -0.05, **keys)
+    assert (same["meaning"], at_margin["meaning"]) == ("power", "type_1_error")
+    agrees(same, "p_success", stats.norm.cdf(2.5 - Z))
+    agrees(at_margin, "p_success", 0.025)
+
+
+def test_predictive_probability_under_a_mixture_against_quadrature():
+    weights, means, sds, se = np.array([0.6, 0.4]), np.array([0.3, -0.1]), np.array([0.1, 0.4]), 0.2
+
+    def succeeding(estimate):
+        densities = weights * stats.norm.pdf(estimate, means, np.hypot(sds, se))
+        precisions = sds**-2 + se**-2
+        above = stats.norm.cdf((means / sds**2 + estimate / se**2) / np.sqrt(precisions))
+        return densities.sum() * (densities @ above / densities.sum() > 0.975)
+
+    expected = integrate.quad(succeeding, -1, 3, limit=200)[0]
+    assert predictive_success(weights, means, sds, se**2, 0.975) == pytest.approx(expected, abs=1e-4)
+
+
+def test_those_awaiting_an_outcome_count_in_the_size_and_the_estimate(simulated, agrees):
+    found = simulated("continuous", 0, 3, looks=[100, 400], enrolment_rate=10, lag=6)
+    assert (found["mean_n"], found["mean_duration"], found["p_early"]) == (160, 22, 1)
+    agrees(found["operating_arms"][0], "mse", 4 / 160)
+
+
+@pytest.mark.parametrize(("lag", "sizes"), [(0, [135, 30]), (3, [130, 40])])
+def test_a_closed_arms_places_go_to_the_others(simulated, lag, sizes):
+    keys = {"looks": [90, 300], "stop": {"benefit": [1, 0.975], "harm": 0.99999999}, "enrolment_rate": 10, "lag": lag}
+    found = simulated("continuous", 0, 0, -9, **keys, simulations=200)
+    assert [arm["mean_n"] for arm in found["operating_arms"]] == sizes
+
+
+def test_a_closed_survival_arm_enrols_no_more(simulated, agrees):
+    keys = {"looks": [60, 380], "stop": {"benefit": [1, 0.975], "harm": 0.9999}, "simulations": 2000}
+    kept, closed = simulated("survival", {"median": 10}, {"median": 10}, {"median": 0.5}, **keys)["operating_arms"]
+    assert closed["mean_n"] < 50
+    assert kept["mean_n"] == pytest.approx((400 - closed["mean_n"]) / 2, abs=1)
+    agrees(kept, "p_success", 0.025)
+
+
+def test_the_others_may_go_on_after_a_success(simulated):
+    keys = {"looks": [90, 300], "stop": {"benefit": 0.9999999}, "simulations": 200}
+    assert simulated("continuous", 0, 9, 0, **keys)["mean_n"] == 90
+    assert simulated("continuous", 0, 9, 0, **keys, after_success="continue")["mean_n"] == 300
+
+
+def test_the_distribution_of_the_size(simulated):
+    found = simulated("binary", 0.4, 0.3, looks=[200, 400, 600])
+    shares = [row["probability"] for row in found["operating_sizes"]]
+    assert shares == pytest.approx([row["p_stop"] for row in found["operating_looks"]])
+    sizes = stats.rv_discrete(values=([200, 400, 600], shares))
+    assert (found["mean_n"], found["sd_n"], found["median_n"]) == pytest.approx((sizes.mean(), sizes.std(), 400))
+
+
+def test_monte_carlo_errors_match_the_scatter_between_seeds(planned):
+    blueprint = planned("binary", 0.4, 0.3, looks=[200, 400, 600])
+    runs = [headline(blueprint, truth_of(blueprint.design, "truth"), 300, seed) for seed in range(200)]
+    for name in ("p_success", "mean_n"):
+        assert np.std([run[name] for run in runs]) == pytest.approx(runs[0][f"{name}_mcse"], rel=0.2)
+
+
+def test_memory_does_not_grow_with_the_simulations(simulated):
+    peaks = []
+    for simulations in (10_000, 100_000):
+        tracemalloc.start()
+        simulated("binary", 0.4, 0.3, looks=[200, 400], simulations=simulations)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.2 * peaks[0]
