@@ -51,6 +51,17 @@ class Dataset:
     def take(self, rows: Array) -> "Dataset":
         return self._map(lambda column: column[rows])
 
+    def known_by_arm(self) -> list["Dataset"]:
+        return [self.take(self.known & (self.arm == arm)) for arm in range(len(self.arms))]
+
+    def keeping_subgroup(self, name: str | None) -> "Dataset":
+        """Those whose subgroup is known, with its empty levels left out. With no name, everyone and no subgroups."""
+        if name is None:
+            return replace(self, subgroups={})
+        data = self.take(self.subgroups[name].codes >= 0)
+        used, codes = np.unique(data.subgroups[name].codes, return_inverse=True)
+        return replace(data, subgroups={name: Categories(codes, [self.subgroups[name].names[code] for code in used])})
+
     def with_outcome(self, **columns: Array) -> "Dataset":
         return replace(self, outcome=self.outcome | columns)
 

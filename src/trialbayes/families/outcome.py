@@ -1,21 +1,25 @@
 """The keys that every outcome has, and what each outcome type must provide."""
 
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BeforeValidator, Field, model_validator
+import numpy as np
+from pydantic import Field, model_validator
 
 from trialbayes.core.claims import Claims
 from trialbayes.core.columns import Columns
 from trialbayes.core.errors import UserError
+from trialbayes.core.labels import label_key
 from trialbayes.core.replay import Replay
 from trialbayes.core.scale import Array, Scale
 from trialbayes.core.settings import EventIs, Fraction, Label, MoreIs, OneOrMore, Settings, benefit_sign
 from trialbayes.core.where import Where
+from trialbayes.families.classical import ClassicalFit
 from trialbayes.families.dataset import Dataset
+from trialbayes.families.mixed import mixed_fit
+from trialbayes.families.model import Model, Quantity, RowModel
 from trialbayes.priors.forms import Prior
 
-if TYPE_CHECKING:
-    from trialbayes.families.model import Model
+Total = TypeVar("Total")
 
 
 class Absolute(Settings):
@@ -33,19 +37,11 @@ class Imputation(Settings):
     units."""
 
 
-def _named_priors(value: Any) -> Any:
-    names = [value] if isinstance(value, str) else value
-    return (
-        {name: name for name in names} if isinstance(names, list) and all(isinstance(n, str) for n in names) else value
-    )
-
-
-Priors = Annotated[dict[Label, Prior], BeforeValidator(_named_priors)]
 Effect = float | Absolute
 
 # Keys that describe a result but cannot change a fit.
 WORDS = {"title", "note", "claims"}
-QUESTIONS = {"important", "margin", "thresholds", "control_risks", "credible", "horizon"}
+QUESTIONS = {"important", "margin", "thresholds", "control_risks", "credible"}
 
 
 class Outcome(Settings):
@@ -65,7 +61,7 @@ class Outcome(Settings):
     """The non-inferiority margin: the largest harm that is acceptable. Equivalence mirrors it."""
     thresholds: OneOrMore[Effect] = []
     """Effects for which to report the probability of lying above each, and in the bands between them."""
-    priors: Annotated[Priors, Field(min_length=1, max_length=40)] | None = None
+    priors: Annotated[dict[Label, Prior], Field(min_length=1, max_length=40)] | None = None
     """Priors by name, or a list of names. The first is the primary one."""
     credible: Annotated[float, Field(gt=0.5, lt=1)] = 0.95
     """The probability of benefit, or of harm, that counts as a conclusion when the tipping point is sought."""
@@ -73,9 +69,6 @@ class Outcome(Settings):
     """Control risks at which to restate a relative effect. By default a range from 1% to 50%."""
     claims: Claims | None = None
     """What the publication printed, to be compared with what is rebuilt."""
-
-    # The keys that must be given when the outcome comes from participant rows.
-    row_keys: ClassVar[tuple[str, ...]] = ()
 
     @property
     def model_measure(self) -> str:
@@ -89,6 +82,10 @@ class Outcome(Settings):
     def has_risks(self) -> bool:
         """Whether a risk difference is reported, so that questions may be put in its terms."""
         return False
+
+    def derived_measures(self, adjusted: bool) -> tuple[str, ...]:
+        """What is reported beside the model's measure."""
+        return ()
 
     @property
     def from_rows(self) -> bool:
@@ -169,8 +166,14 @@ class Modelled(Outcome):
     replay: Replay | None = None
     """Replays the trial look by look."""
 
-    row_keys: ClassVar[tuple[str, ...]] = ("column",)
-    can_impute: ClassVar[bool] = True
+    @property
+    def row_keys(self) -> tuple[str, ...]:
+        """The keys that must be given for participant rows."""
+        return ("column",)
+
+    @property
+    def can_impute(self) -> bool:
+        return True
 
     @property
     def from_rows(self) -> bool:
@@ -194,8 +197,44 @@ class Modelled(Outcome):
         """For each arm, the observed summary: `n`, the type's own figures, and `text` that says it in a few words."""
         raise NotImplementedError
 
-    def model(self, data: Dataset, subgroup: str | None = None) -> "Model":
+    def picture(self, data: Dataset) -> dict[str, Any]:
+        """What the figure of the data by arm shows. It holds no single participant's value."""
         raise NotImplementedError
+
+    def model(self, data: Dataset, **options: Any) -> Model:
+        raise NotImplementedError
+
+    def classical_model(self, data: Dataset, **options: Any) -> Model:
+        return self.model(data, **options)
+
+    def classical_fit(self, model: Model, plain: ClassicalFit) -> ClassicalFit:
+        """The frequentist fit, given the `plain` one by maximum likelihood without groups."""
+        assert isinstance(model, RowModel)
+        return mixed_fit(model, plain.parameters) if model.design.n_groups else plain
+
+    def direct_absolute(self, data: Dataset) -> dict[Quantity, tuple[Array, Array]] | None:
+        """Each arm's frequentist estimates and their covariance, where these do not come from the model."""
+        return None
+
+    def tests(self, data: Dataset) -> list[dict[str, Any]]:
+        """Further tests of no difference: `test`, `arm`, `statistic`, `df` and `p_value`."""
+        return []
+
+    def control_risk(self, data: Dataset) -> float | None:
+        return None
+
+    def two_by_two(self, data: Dataset) -> list[tuple[int, int]]:
+        """Each arm's events and participants, where the outcome is no more than that."""
+        return []
+
+    def extremes(self, data: Dataset) -> tuple[float, float]:
+        """The lowest and the highest outcome, for the best and the worst case."""
+        return np.nanmin(data.outcome["y"]), np.nanmax(data.outcome["y"])
+
+    @staticmethod
+    def in_order(totals: dict[str, Total] | None, arms: list[str]) -> list[Total]:
+        by_key = {label_key(name): total for name, total in (totals or {}).items()}
+        return [by_key[label_key(arm)] for arm in arms]
 
     def check_data(self, data: Dataset) -> None:
         """Stops where the outcomes that are known cannot support any analysis."""
@@ -213,7 +252,7 @@ class Modelled(Outcome):
             given = [key for key in row_only if getattr(self, key)]
             if given := given + ["missing_outcomes"] * (self.missing_outcomes != "leave_out"):
                 raise ValueError(f"`{given[0]}` needs participant rows, but this outcome gives arm totals. Remove one.")
-        if self.missing_outcomes != "leave_out" and (not self.can_impute or self.visit_column):
+        if self.missing_outcomes != "leave_out" and not self.can_impute:
             raise ValueError(f"`missing_outcomes: {self.missing_outcomes}` is not available for this kind of outcome.")
         if twice := {*self.covariates, *self.factors} & set(self.columns):
             raise ValueError(f"'{twice.pop()}' is the outcome itself. Adjust only for what was measured at baseline.")

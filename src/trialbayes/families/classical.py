@@ -1,0 +1,171 @@
+"""Frequentist fits: maximum likelihood, Firth's penalty under separation, and restricted likelihood."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.special import chdtrc, ndtr, ndtri, stdtr, stdtrit
+
+from trialbayes.core.scale import Array
+from trialbayes.families.model import Model
+from trialbayes.families.newton import Derivatives, Peak, climb, positive_definite
+
+# So faint that it moves no finite estimate, yet it stops one that would run to infinity, with a huge SE.
+_RIDGE = 1e-9
+_INFINITE_SE = 100.0
+
+Limits = tuple[float, float, float]  # lower, upper, P value
+
+
+@dataclass(frozen=True)
+class ClassicalFit:
+    parameters: Array
+    covariance: Array
+    method: str
+    converged: bool = True
+    df: float = np.inf
+    scale: float | None = None  # the SD between groups
+    profile: Callable[[Array, float], Limits] | None = None  # of a contrast at a level, where Wald's would mislead
+
+
+def wald(estimate: float, se: float, df: float, level: float) -> Limits:
+    t = abs(estimate) / se if se else np.nan
+    if np.isinf(df):
+        reach, tail = ndtri((1 + level) / 2), ndtr(-t)
+    else:
+        reach, tail = stdtrit(df, (1 + level) / 2), stdtr(df, -t)
+    return estimate - reach * se, estimate + reach * se, 2 * tail
+
+
+def penalised_peak(model: Model, start: Array, scale: float | None = None, free: Array | None = None) -> Peak:
+    """The maximum likelihood, given the SD between groups. With no such SD the groups are left out."""
+    groups = slice(model.design.n_fixed, model.design.size)
+    ridge = np.full(model.size, _RIDGE)
+    variances_fixed = free is not None and not free[model.size - model.n_variances :].any()
+    ridge[groups] = (scale or 1) ** -2.0
+    if scale is None:
+        free = np.ones(model.size, dtype=bool) if free is None else free.copy()
+        free[groups] = False
+
+    def derivatives(at: Array) -> Derivatives:
+        gradient, precision = model.mean_derivatives(at) if variances_fixed else model.derivatives(at)
+        return gradient - ridge * at, precision + np.diag(ridge)
+
+    return climb(lambda at: model.log_likelihood(at) - ridge @ at**2 / 2, derivatives, start, free)
+
+
+def _ungrouped(model: Model) -> Array:
+    return np.r_[: model.design.n_fixed, model.design.size : model.size]
+
+
+def embed(covariance: Array, index: Array, size: int) -> Array:
+    whole = np.zeros((size, size))
+    whole[np.ix_(index, index)] = covariance
+    return whole
+
+
+def maximum_likelihood(model: Model) -> ClassicalFit:
+    peak = penalised_peak(model, model.start())
+    return ClassicalFit(peak.at, embed(peak.covariance, _ungrouped(model), model.size), model.name, peak.converged)
+
+
+@dataclass(frozen=True)
+class Separation:
+    effects: bool  # an effect's estimate is infinite
+    anywhere: bool  # some coefficient's is
+
+    @classmethod
+    def of(cls, model: Model, fit: ClassicalFit) -> "Separation":
+        if (known := model.infinite_effects()) is not None:
+            return cls(known, known)
+        infinite = model.can_separate & ~(np.diag(fit.covariance)[: model.design.n_fixed] < _INFINITE_SE**2)
+        return cls(bool(infinite[: model.n_effects].any()), bool(infinite.any()))
+
+
+def _firth_peak(model: Model, origin: Array, directions: Array, start: Array) -> Peak:
+    """Maximises the penalised likelihood over `origin + directions @ position`."""
+    count = model.design.n_fixed
+
+    def penalty(position: Array) -> float:
+        information = model.derivatives(origin + directions @ position)[1][:count, :count]
+        return np.linalg.slogdet(information + _RIDGE * np.eye(count))[1] / 2
+
+    def derivatives(position: Array) -> Derivatives:
+        gradient, precision = model.derivatives(origin + directions @ position)
+        slope = [(penalty(position + h) - penalty(position - h)) / 2e-5 for h in 1e-5 * np.eye(len(position))]
+        return directions.T @ gradient + slope, directions.T @ precision @ directions + _RIDGE * np.eye(len(position))
+
+    return climb(lambda p: model.log_likelihood(origin + directions @ p) + penalty(p), derivatives, start, None, 1e-9)
+
+
+def _firth_limits(model: Model, at: Array, height: float, contrast: Array, level: float) -> Limits:
+    from scipy.linalg import null_space
+    from scipy.optimize import brentq
+
+    axes = np.eye(model.size)[:, _ungrouped(model)]
+    contrast = np.append(contrast, np.zeros(model.size - len(contrast)))
+    others, estimate = axes @ null_space((contrast @ axes)[None]), contrast @ at
+
+    def deviance(value: float) -> float:
+        origin = at + contrast * (value - estimate) / (contrast @ contrast)
+        return 2 * (height - _firth_peak(model, origin, others, np.zeros(others.shape[1])).height)
+
+    def limit(side: int) -> float:
+        critical, near, far = ndtri((1 + level) / 2) ** 2, estimate, estimate + side
+        while deviance(far) < critical:
+            if abs(far - estimate) > 20:
+                return side * np.inf
+            near, far = far, far + (far - estimate)
+        return brentq(lambda value: deviance(value) - critical, near, far, xtol=1e-7)
+
+    return limit(-1), limit(1), chdtrc(1, max(deviance(0), 0))
+
+
+def firth(model: Model) -> ClassicalFit:
+    """Jeffreys's prior as a penalty, with profile intervals (Heinze and Schemper, Stat Med 2002;21:2409)."""
+    index = _ungrouped(model)
+    axes = np.eye(model.size)[:, index]
+    peak = _firth_peak(model, np.zeros(model.size), axes, model.start()[index])
+    at, method = axes @ peak.at, f"{model.name} with Firth's penalty, because the data are separated"
+    profile = partial(_firth_limits, model, at, peak.height)
+    return ClassicalFit(at, embed(peak.covariance, index, model.size), method, peak.converged, profile=profile)
+
+
+def restricted_fit(model: Model, method: str) -> ClassicalFit:
+    """Estimates the model's variances, and the SD between groups, with all others integrated out.
+
+    That is REML for a normal likelihood, and its Laplace approximation for any other.
+    """
+    from scipy.optimize import minimize
+
+    n_variances, groups = model.n_variances, model.design.n_groups
+    free = np.arange(model.size) < model.size - n_variances
+    latest = penalised_peak(model, model.start(), 0.3)
+
+    def unpack(point: Array) -> tuple[Array, float]:
+        # Only the square of the SD matters, so the search passes smoothly through its boundary at 0.
+        return np.append(latest.at[free], point[:n_variances]), float(np.hypot(point[-1], 1e-5)) if groups else 1.0
+
+    def loss(point: Array) -> float:
+        nonlocal latest
+        start, scale = unpack(point)
+        peak = penalised_peak(model, start, scale, free)
+        latest = peak if peak.converged else latest
+        return groups * np.log(scale) - peak.log_area if peak.converged else 1e100
+
+    first = np.append(latest.at[~free], [0.3] * bool(groups))
+    found: Any = minimize(
+        loss, first, method="BFGS", jac="3-point", options={"gtol": 1e-4, "finite_diff_rel_step": 1e-4}
+    )
+    # The gain that one more step would promise.
+    converged = loss(found.x) < 1e100 and found.jac @ positive_definite(found.hess_inv) @ found.jac < 1e-3
+    covariance = embed(latest.covariance, np.flatnonzero(free), model.size)
+    return ClassicalFit(latest.at, covariance, method, converged, scale=unpack(found.x)[1] if groups else None)
+
+
+def with_cluster_df(model: Model, fit: ClassicalFit) -> ClassicalFit:
+    if model.data.grouping != "cluster":
+        return fit
+    return replace(fit, df=model.design.n_groups - model.design.n_cluster_level())

@@ -1,0 +1,182 @@
+"""An outcome type's likelihood on one data set.
+
+Stan samples the same likelihood. The one here, with its derivatives, gives the frequentist fit, the coordinates in
+which Stan samples, and the likelihood of the effect alone. A test holds the two to each other.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from trialbayes.core.scale import Array
+from trialbayes.families.dataset import Dataset
+from trialbayes.families.design import Design, merge_equal_rows
+from trialbayes.families.newton import Derivatives
+
+NUISANCE_SD = 10.0
+GROUP_SCALE = 1.0  # of the half-normal prior on the SD between sites or clusters
+SUBGROUP_SCALE = 0.5  # and on the SD of the effect between subgroups
+
+Quantity = tuple[str, str]  # such as ("risk", "") or ("probability", a level)
+Absolute = dict[Quantity, Array]  # draws by arms
+
+
+@dataclass(frozen=True)
+class Check:
+    """One of the model's assumptions put to the test, with the result in words."""
+
+    name: str
+    passed: bool
+    advice: str
+    statistic: float | None = None
+    p_value: float | None = None
+
+
+class Model:
+    """Its parameters are the design's coefficients, then the type's own `extra` ones, all unconstrained."""
+
+    stan_family: ClassVar[int]
+    has_intercept: ClassVar[bool] = True
+    merges_rows: ClassVar[bool] = True
+    can_separate: ClassVar[bool] = True
+    # The residual variance on the link scale, for the intraclass correlation.
+    latent_variance: ClassVar[float] = np.pi**2 / 3
+
+    name: str  # such as "logistic regression"
+    unit = 1.0  # an effect on the user's link scale is its coefficient times this
+    n_extra = 0
+    n_variances = 0  # the last of the extra parameters, where REML estimates them
+    # Set where the subgroups have the hierarchical prior, so that groups get a fixed one.
+    fixed_group_sd: float | None = None
+
+    def __init__(self, data: Dataset, subgroup: str | None = None, shrink: bool = False, merge: bool = True) -> None:
+        data = data.take(data.known).keeping_subgroup(subgroup)
+        self.data = self.arrange(merge_equal_rows(data) if merge and self.merges_rows else data)
+        self.design = Design(self.data, self.has_intercept, subgroup, shrink)
+        self.y, self.weight = self.data.outcome["y"], self.data.weight
+        self.n = round(self.weight.sum())
+        self.n_effects = self.design.n_effects
+        self.prepare()
+
+    def arrange(self, data: Dataset) -> Dataset:
+        return data
+
+    def prepare(self) -> None:
+        """Computes what the likelihood needs from the data, once."""
+
+    @property
+    def size(self) -> int:
+        return self.design.size + self.n_extra
+
+    def extra(self, parameters: Array) -> Array:
+        return parameters[..., self.design.size :]
+
+    def start(self) -> Array:
+        return np.zeros(self.size)
+
+    def log_likelihood(self, parameters: Array) -> float:
+        raise NotImplementedError
+
+    def derivatives(self, parameters: Array) -> Derivatives:
+        raise NotImplementedError
+
+    def mean_derivatives(self, parameters: Array) -> Derivatives:
+        """The same, for a caller that holds the last `n_variances` parameters fixed."""
+        return self.derivatives(parameters)
+
+    def infinite_effects(self) -> bool | None:
+        """Whether an effect's estimate is infinite, where the data say so more plainly than a fit does."""
+        return None
+
+    def extra_prior(self, extra: Array) -> tuple[float, Array, Array]:
+        """The log density of the extra parameters' prior, its gradient, and minus its Hessian."""
+        return -(extra @ extra) / 2 / NUISANCE_SD**2, -extra / NUISANCE_SD**2, np.eye(len(extra)) / NUISANCE_SD**2
+
+    @property
+    def varying(self) -> Array:
+        """The coefficients whose SD is estimated."""
+        design = self.design
+        if design.n_shrunk:
+            return np.arange(design.n_fixed - design.n_shrunk, design.n_fixed)
+        return np.arange(design.n_fixed, design.size)
+
+    @property
+    def scale_prior(self) -> float:
+        return SUBGROUP_SCALE if self.design.n_shrunk else GROUP_SCALE
+
+    def nuisance_precision(self, sd: float = NUISANCE_SD) -> Array:
+        """Of each coefficient's normal prior, with 0 for the effects and the varying ones."""
+        precision = np.full(self.design.size, sd**-2.0)
+        precision[self.design.n_fixed :] = self.fixed_group_sd**-2 if self.fixed_group_sd else 0
+        precision[: self.n_effects] = precision[self.varying] = 0
+        return precision
+
+    def stan_data(self) -> dict[str, Any]:
+        """The entries of the Stan program's data that this type uses."""
+        raise NotImplementedError
+
+    def absolute(self, draws: Array, rng: np.random.Generator) -> Absolute:
+        """What would be seen if everyone analysed were in each arm."""
+        raise NotImplementedError
+
+    def visit_effects(self, draws: Array) -> dict[str, Array]:
+        """The effects at each visit, in the outcome's units."""
+        return {}
+
+    def intraclass_correlation(self, draws: Array, scale: Array) -> Array | None:
+        return scale**2 / (scale**2 + self.latent_variance)
+
+    def under_control(self, parameters: Array) -> Array:
+        """Everyone's linear predictor as if in the control arm."""
+        return self.design.predict(parameters) - np.append(0, parameters[: self.n_effects])[self.data.arm]
+
+    def simulate(self, rows: Array, eta: Array, parameters: Array, rng: np.random.Generator) -> dict[str, Array]:
+        """New outcomes for these rows of the data, whose linear predictors are `eta`."""
+        raise NotImplementedError
+
+    def statistics(self, outcome: dict[str, Array], weight: Array) -> dict[str, float]:
+        """What a predictive check compares between one arm's observed and simulated outcomes."""
+        raise NotImplementedError
+
+    def checks(self, parameters: Array) -> list[Check]:
+        return []
+
+    def prior_words(self) -> list[str]:
+        """The priors on the extra parameters, for the methods section."""
+        return []
+
+
+@dataclass(frozen=True)
+class Slopes:
+    """Derivatives of each row's log density by its linear predictor and by the extra parameters."""
+
+    eta: Array
+    eta_eta: Array
+    extra: Array
+    eta_extra: Array
+    extra_extra: Callable[[Array], Array]  # summed over the rows, given their weights
+
+
+class RowModel(Model):
+    """A likelihood in which rows are independent given their linear predictors."""
+
+    def log_densities(self, eta: Array, extra: Array) -> Array:
+        raise NotImplementedError
+
+    def slopes(self, eta: Array, extra: Array) -> Slopes:
+        raise NotImplementedError
+
+    def log_likelihood(self, parameters: Array) -> float:
+        return float(self.weight @ self.log_densities(self.design.predict(parameters), self.extra(parameters)))
+
+    def derivatives(self, parameters: Array) -> Derivatives:
+        slopes, weight = self.slopes(self.design.predict(parameters), self.extra(parameters)), self.weight
+        projected = self.design.project(np.column_stack([slopes.eta, slopes.eta_extra]) * weight[:, None])
+        cross = projected[:, 1:]
+        hessian = np.block([[self.design.gram(weight * slopes.eta_eta), cross], [cross.T, slopes.extra_extra(weight)]])
+        return np.append(projected[:, 0], weight @ slopes.extra), -hessian
+
+    def stan_data(self) -> dict[str, Any]:
+        return {"x": self.design.x, "group": self.design.group + 1, "y": self.y.astype(int), "weight": self.weight}

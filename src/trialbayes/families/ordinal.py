@@ -1,0 +1,182 @@
+"""Ordered categories: the proportional-odds model."""
+
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+from scipy.special import chdtrc, expit, log_expit, logit, xlogy
+
+from trialbayes.core.columns import Columns
+from trialbayes.core.errors import UserError, listing
+from trialbayes.core.formatting import format_p
+from trialbayes.core.labels import label_key
+from trialbayes.core.scale import Array
+from trialbayes.core.settings import Label
+from trialbayes.families.classical import penalised_peak
+from trialbayes.families.dataset import Dataset
+from trialbayes.families.model import NUISANCE_SD, Absolute, Check, Model, RowModel, Slopes
+from trialbayes.families.outcome import Modelled
+from trialbayes.families.standardise import standardise
+
+
+def _cut_points(extra: Array) -> Array:
+    return np.cumsum(np.concatenate([extra[..., :1], np.exp(extra[..., 1:])], axis=-1), axis=-1)
+
+
+def _jacobian(extra: Array) -> Array:
+    return np.tril(np.ones((len(extra), len(extra)))) * np.append(1, np.exp(extra[1:]))
+
+
+def _by_extra(extra: Array, gradient: Array, hessian: Array) -> tuple[Array, Array]:
+    """Derivatives by the cut points, as derivatives by the extra parameters."""
+    jacobian = _jacobian(extra)
+    slope = gradient @ jacobian
+    return slope, jacobian.T @ hessian @ jacobian + np.diag(np.append(0, slope[1:]))
+
+
+class ProportionalOdds(RowModel):
+    """The extra parameters are the first cut point and the log of each gap. A level that nobody has gets no gap."""
+
+    stan_family = 4
+    has_intercept = False
+    name = "proportional-odds regression"
+
+    def __init__(self, data: Dataset, levels: list[str], **options: Any) -> None:
+        self.levels = levels
+        super().__init__(data, **options)
+
+    def prepare(self) -> None:
+        self.seen = np.unique(self.y[self.weight > 0]).astype(int)
+        self.rank = np.searchsorted(self.seen, self.y).clip(max=len(self.seen) - 1)
+        self.n_extra = len(self.seen) - 1
+        cuts = np.arange(self.n_extra)
+        self.above, self.below = (1.0 * (self.rank[:, None] == cuts + shift) for shift in (0, 1))
+
+    def start(self) -> Array:
+        cuts = logit(np.cumsum(np.bincount(self.rank, self.weight))[:-1] / self.weight.sum())
+        return np.concatenate([np.zeros(self.design.size), cuts[:1], np.log(np.diff(cuts))])
+
+    def _bounds(self, eta: Array, extra: Array) -> tuple[Array, Array, Array]:
+        """Each row's distance to the cut points around its level, and each level's width."""
+        cuts = np.concatenate([[-np.inf], _cut_points(extra), [np.inf]])
+        return cuts[self.rank] - eta, cuts[self.rank + 1] - eta, np.diff(cuts)
+
+    def log_densities(self, eta: Array, extra: Array) -> Array:
+        low, high, widths = self._bounds(eta, extra)
+        return log_expit(high) + log_expit(-low) + np.log(-np.expm1(-widths))[self.rank]
+
+    def slopes(self, eta: Array, extra: Array) -> Slopes:
+        low, high, widths = self._bounds(eta, extra)
+        up, down, push = expit(-high), expit(low), (1 / np.expm1(widths))[self.rank]
+        bend_up, bend_down, across = up * (1 - up), down * (1 - down), push * (1 + push)
+        by_cuts = self.above * (up + push)[:, None] - self.below * (down + push)[:, None]
+
+        def extra_extra(weight: Array) -> Array:
+            neighbours = np.diag(((weight * across) @ self.below)[:-1], 1)
+            own = (weight * (bend_up + across)) @ self.above + (weight * (bend_down + across)) @ self.below
+            return _by_extra(extra, weight @ by_cuts, neighbours + neighbours.T - np.diag(own))[1]
+
+        cross = self.above * bend_up[:, None] + self.below * bend_down[:, None]
+        return Slopes(
+            down - up, -bend_up - bend_down, by_cuts @ _jacobian(extra), cross @ _jacobian(extra), extra_extra
+        )
+
+    def extra_prior(self, extra: Array) -> tuple[float, Array, Array]:
+        cuts, precision = _cut_points(extra), NUISANCE_SD**-2
+        gradient, hessian = _by_extra(extra, -precision * cuts, -precision * np.eye(len(cuts)))
+        return float(extra[1:].sum() - precision * cuts @ cuts / 2), gradient + (np.arange(len(cuts)) > 0), -hessian
+
+    def stan_data(self) -> dict[str, Any]:
+        return super().stan_data() | {"y": self.rank + 1}
+
+    def absolute(self, draws: Array, rng: np.random.Generator) -> Absolute:
+        cuts = _cut_points(self.extra(draws))
+        at_most = standardise(self, draws, lambda eta, part: expit(cuts[part, :, None] - eta[:, None]), self.n_extra)
+        shares = np.zeros((*at_most.shape[:2], len(self.levels)))
+        shares[..., self.seen] = np.diff(at_most, prepend=0, append=1)
+        return {("probability", level): shares[..., code] for code, level in enumerate(self.levels)}
+
+    def simulate(self, rows: Array, eta: Array, parameters: Array, rng: np.random.Generator) -> dict[str, Array]:
+        rank = np.searchsorted(_cut_points(self.extra(parameters)), eta + rng.logistic(size=len(rows)))
+        return {"y": self.seen[rank].astype(float)}
+
+    def statistics(self, outcome: dict[str, Array], weight: Array) -> dict[str, float]:
+        shown = self.seen[np.unique(np.linspace(0, self.n_extra, min(6, len(self.seen))).round().astype(int))]
+        return {f"Share at {self.levels[code]}": np.average(outcome["y"] == code, weights=weight) for code in shown}
+
+    def checks(self, parameters: Array) -> list[Check]:
+        """Compares the arms' observed shares with the best that one odds ratio an arm can do."""
+        if self.n_extra < 2:
+            return []
+        crude = ProportionalOdds(Dataset(self.data.arms, self.data.arm, self.weight, {"y": self.y}), self.levels)
+        table = np.array(
+            [np.bincount(a.outcome["y"].astype(int), a.weight, len(self.levels)) for a in self.data.known_by_arm()]
+        )
+        best = xlogy(table, table / table.sum(axis=1, keepdims=True)).sum()
+        statistic = max(2 * (best - penalised_peak(crude, crude.start()).height), 0)
+        p_value = chdtrc(self.n_effects * (self.n_extra - 1), statistic)
+        words = (
+            f"There is no clear sign that treatment acts differently along the scale ({format_p(p_value)})."
+            if p_value >= 0.05
+            else f"Treatment seems to act differently along the scale ({format_p(p_value)}). Read the odds ratio as an "
+            "average, and analyse the split that matters most as a binary outcome."
+        )
+        return [Check("Proportional odds", p_value >= 0.05, words, statistic, p_value)]
+
+    def prior_words(self) -> list[str]:
+        return [f"The ordered cut points have normal priors with SD {NUISANCE_SD:g}."]
+
+
+class Ordinal(Modelled):
+    levels: Annotated[list[Label], Field(min_length=2, max_length=101)] | None = None
+    """Every level of the scale, in order. The odds ratio is that of a later level."""
+
+    @property
+    def row_keys(self) -> tuple[str, ...]:
+        return ("column", "levels")
+
+    @property
+    def model_measure(self) -> str:
+        return "odds_ratio"
+
+    @model_validator(mode="after")
+    def _levels_differ(self) -> Self:
+        if self.levels and len({*map(label_key, self.levels)}) < len(self.levels):
+            raise ValueError("`levels` names a level twice. List each once, in order.")
+        return self
+
+    def read(self, columns: Columns) -> dict[str, Array]:
+        assert self.column and self.levels
+        codes = columns.outcome_labels(self.column, self.levels).codes
+        remedy = (
+            f"This is none of the `levels`, {listing(self.levels)}. Correct it, or list it there or under `missing`."
+        )
+        columns.refuse(codes >= len(self.levels), self.column, remedy)
+        return {"y": np.where(codes < 0, np.nan, codes)}
+
+    def check_data(self, data: Dataset) -> None:
+        super().check_data(data)
+        if not np.ptp(data.outcome["y"][data.known]):
+            raise UserError(f"Everyone has the same level of '{self.column}', so there is nothing to compare.")
+
+    def extremes(self, data: Dataset) -> tuple[float, float]:
+        return 0, len(self.levels or ()) - 1
+
+    def picture(self, data: Dataset) -> dict[str, Any]:
+        size = len(self.levels or ())
+        counts = [np.bincount(arm.outcome["y"].astype(int), arm.weight, size) for arm in data.known_by_arm()]
+        return {"kind": "shares", "levels": self.levels, "counts": counts}
+
+    def describe(self, data: Dataset) -> list[dict[str, Any]]:
+        texts = [
+            (
+                round(counts.sum()),
+                "; ".join(f"{name}: {n:,.0f}" for name, n in zip(self.levels or (), counts, strict=True)),
+            )
+            for counts in self.picture(data)["counts"]
+        ]
+        return [{"n": n, "text": text} for n, text in texts]
+
+    def model(self, data: Dataset, **options: Any) -> Model:
+        assert self.levels
+        return ProportionalOdds(data, self.levels, **options)

@@ -1,0 +1,141 @@
+"""Times to an event."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import chdtrc
+
+from trialbayes.core.columns import Columns
+from trialbayes.core.errors import UserError
+from trialbayes.core.formatting import format_number
+from trialbayes.core.scale import Array
+from trialbayes.core.settings import Label, OneOrMore, Positive
+from trialbayes.families.classical import ClassicalFit, restricted_fit
+from trialbayes.families.cox import Cox
+from trialbayes.families.dataset import Dataset
+from trialbayes.families.events import read_events
+from trialbayes.families.kaplan_meier import Curve, at_risk, log_rank, round_times
+from trialbayes.families.model import Model, Quantity
+from trialbayes.families.outcome import Modelled
+
+
+def _curve(data: Dataset) -> Curve:
+    return Curve.of(data.outcome["time"], data.outcome["y"])
+
+
+class Survival(Modelled):
+    time: Label | None = None
+    """The column of the time to the event or to censoring, in any unit."""
+    event: OneOrMore[Label] | None = None
+    """The value or values of `column` that mean the event."""
+    censored: OneOrMore[Label] = []
+    """The values that mean censoring. Required where there is more than one, unless all are numbers."""
+    horizon: Positive | None = None
+    """The time at which to report the risk, and up to which to report the restricted mean survival."""
+
+    @property
+    def model_measure(self) -> str:
+        return "hazard_ratio"
+
+    @property
+    def has_event(self) -> bool:
+        return True
+
+    @property
+    def has_risks(self) -> bool:
+        return self.horizon is not None
+
+    @property
+    def row_keys(self) -> tuple[str, ...]:
+        return ("time", "column", "event")
+
+    @property
+    def can_impute(self) -> bool:
+        return False
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in (self.time, self.column) if name]
+
+    def derived_measures(self, adjusted: bool) -> tuple[str, ...]:
+        return ("rmst_difference", "risk_difference") if self.horizon else ()
+
+    def read(self, columns: Columns) -> dict[str, Array]:
+        assert self.time and self.column and self.event
+        time = columns.numbers(self.time)
+        columns.refuse(time < 0, self.time, "A time cannot be negative. Correct it, or list it under `missing`.")
+        y = read_events(columns, self.column, self.event, self.censored, "censored", columns.is_numeric(self.column))
+        return {"y": np.where(np.isnan(time), np.nan, y), "time": time}
+
+    def check_data(self, data: Dataset) -> None:
+        super().check_data(data)
+        if not np.nansum(data.outcome["y"]):
+            raise UserError("Nobody has the event, so there is no hazard to compare. Analyse it as a binary outcome.")
+        for name, arm in zip(data.arms, data.known_by_arm(), strict=True):
+            if self.horizon and arm.outcome["time"].max() < self.horizon and _curve(arm).steps[-1] > 0:
+                raise UserError(
+                    f"`horizon` is {self.horizon:g}, but follow-up in '{name}' ends at {arm.outcome['time'].max():g}. "
+                    f"Choose an earlier one, in the units of '{self.time}'."
+                )
+
+    def describe(self, data: Dataset) -> list[dict[str, Any]]:
+        rows = []
+        for arm in data.known_by_arm():
+            n, events, median = len(arm.arm), round(arm.outcome["y"].sum()), _curve(arm).median
+            # A median is one participant's own time, so it is given to three digits only.
+            median = None if median is None else float(f"{median:.3g}")
+            text = f"{events:,}/{n:,}; median {'not reached' if median is None else format_number(median)}"
+            rows.append({"n": n, "events": events, "median": median, "text": text})
+        return rows
+
+    def picture(self, data: Dataset) -> dict[str, Any]:
+        times, arms = round_times(data.outcome["time"][data.known], 40), data.known_by_arm()
+        exposed = np.array([at_risk(arm.outcome["time"], times) for arm in arms])
+        survival = np.array([_curve(arm).survival(times) for arm in arms])
+        se = np.sqrt([_curve(arm).variance(times) for arm in arms])
+        curves = {"survival": np.where((exposed > 0) | (survival == 0), survival, np.nan), "se": se, "at_risk": exposed}
+        return {"kind": "survival", "time": self.time, "horizon": self.horizon, "times": times, **curves}
+
+    def model(self, data: Dataset, **options: Any) -> Model:
+        return Cox(data, self.horizon, **options)
+
+    def classical_fit(self, model: Model, plain: ClassicalFit) -> ClassicalFit:
+        method = f"{model.name} with a log-normal frailty for each {model.data.grouping}"
+        return restricted_fit(model, method) if model.design.n_groups else plain
+
+    def _at_horizon(self, arm: Dataset) -> Array:
+        """The risk and the restricted mean, each with its variance."""
+        assert self.horizon
+        curve = _curve(arm)
+        return np.array(
+            [(1 - curve.survival(self.horizon), curve.variance(self.horizon)), curve.restricted_mean(self.horizon)]
+        )
+
+    def _allowing_for_clusters(self, arm: Dataset) -> Array:
+        """The same, with variances from leaving out one cluster at a time."""
+        assert arm.group
+        without = np.array([self._at_horizon(arm.take(arm.group.codes != c))[:, 0] for c in np.unique(arm.group.codes)])
+        return np.column_stack([self._at_horizon(arm)[:, 0], (len(without) - 1) * without.var(axis=0)])
+
+    def direct_absolute(self, data: Dataset) -> dict[Quantity, tuple[Array, Array]]:
+        if not self.horizon:
+            return {}
+        estimate = self._allowing_for_clusters if data.grouping == "cluster" else self._at_horizon
+        risk, rmst = np.stack([estimate(arm) for arm in data.known_by_arm()], axis=-1)
+        return {("risk", ""): (risk[0], np.diag(risk[1])), ("rmst", ""): (rmst[0], np.diag(rmst[1]))}
+
+    def control_risk(self, data: Dataset) -> float | None:
+        return float(self._at_horizon(data.known_by_arm()[0])[0, 0]) if self.horizon else None
+
+    def tests(self, data: Dataset) -> list[dict[str, Any]]:
+        if data.grouping == "cluster":
+            return []
+        known, rows = data.take(data.known), []
+        compared = [(name, [0, arm]) for arm, name in enumerate(data.arms) if arm]
+        for name, arms in compared + [("", list(range(len(data.arms))))] * (len(data.arms) > 2):
+            part, df = known.take(np.isin(known.arm, arms)), len(arms) - 1
+            statistic = log_rank(part.outcome["time"], part.outcome["y"], part.arm)
+            rows.append(
+                {"arm": name, "test": "log-rank", "statistic": statistic, "df": df, "p_value": chdtrc(df, statistic)}
+            )
+        return rows
