@@ -59,12 +59,14 @@ def test_power_of_a_continuous_outcome_is_that_of_the_t_test(simulated, agrees, 
     agrees(found["operating_arms"][0], "bias", 0)
 
 
-@pytest.mark.parametrize("dispersion", [0, 0.7])
-def test_power_of_a_count(simulated, agrees, dispersion):
-    """Keene et al., Pharm Stat 2007."""
-    se = np.sqrt((1 / (2 * 1.0) + 1 / (2 * 0.8) + 2 * dispersion) / 250)
-    found = simulated("count", 1.0, 0.8, exposure=2, dispersion=dispersion, looks=500)
-    agrees(found, "p_success", stats.norm.cdf(-np.log(0.8) / se - Z))
+@pytest.mark.parametrize(
+    ("rate", "ratio", "dispersion", "n"), [(1, 0.8, 0.7, 250), (90, 0.8, 0.7, 250), (1, 0.98, 0, 20_000)]
+)
+def test_power_of_a_count(simulated, agrees, rate, ratio, dispersion, n):
+    """The formula takes the dispersion as known, which at the Poisson limit is true only of a large trial."""
+    se = np.sqrt((1 / (2 * rate) + 1 / (2 * rate * ratio) + 2 * dispersion) / n)
+    found = simulated("count", rate, rate * ratio, exposure=2, dispersion=dispersion, looks=2 * n)
+    agrees(found, "p_success", stats.norm.cdf(-np.log(ratio) / se - Z))
 
 
 def test_power_of_survival_is_schoenfelds(simulated, agrees):

@@ -1,4 +1,4 @@
-"""Needs designs, or clean data to replay. Makes operating characteristics, replays and their figures."""
+# Needs designs, or clean data to replay. Makes operating characteristics, replays and their figures.
 
 
 rule calibrate_design:
@@ -68,9 +68,9 @@ rule summarise_design:
         **outputs("summarise_design"),
     log:
         log("summarise_design"),
+    localrule: True
     conda:
         ENVIRONMENT
-    localrule: True
     params:
         python=sys.executable,
     shell:

@@ -14,8 +14,8 @@ from trialbayes.priors.resolve import Context, resolve
 from trialbayes.sequential.design import Design, TrueArm
 from trialbayes.sequential.rules import Rules
 
-# An arm's level is kept within this many log units of control's, so that a wide design prior cannot overflow.
-_WIDEST_LOG_RATIO = 15.0
+# A drawn effect is kept within this, so that a wide design prior cannot overflow.
+_WIDEST_LOG_RATIO = 12.0
 _ROUNDING = 1e-9
 
 
@@ -31,8 +31,12 @@ class Truth:
 
     def draw(self, rng: np.random.Generator, size: int) -> Array:
         """The true effects, with a row for each treatment arm."""
-        rows = [e.sample(rng, size) if isinstance(e, Mixture) else np.full(size, e) for e in self.effects]
-        return np.clip(rows, -self.widest, self.widest)
+        return np.array(
+            [
+                np.clip(e.sample(rng, size), -self.widest, self.widest) if isinstance(e, Mixture) else np.full(size, e)
+                for e in self.effects
+            ]
+        )
 
 
 @dataclass(frozen=True)
@@ -91,8 +95,8 @@ def level_of(design: Design, arm: TrueArm) -> float:
         return float(logit(arm.value))
     if design.type == "count":
         expected = arm.value * (design.exposure or 1)
-        if not 0 < expected <= 1e5:
-            raise UserError(f"This gives {expected:g} events a participant. Give a rate for above 0, up to 100,000.")
+        if not 0 < expected <= 1000:
+            raise UserError(f"This gives {expected:g} events a participant. Give a rate for above 0, up to 1,000.")
         return math.log(expected)
     return arm.value
 

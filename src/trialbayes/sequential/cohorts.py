@@ -5,11 +5,11 @@ from scipy.special import expit
 
 from trialbayes.core.scale import Array
 from trialbayes.sequential.blueprint import Blueprint
-from trialbayes.sequential.likelihoods import Binomial, Exponential, NegativeBinomial, Normal, Poisson, Totals
+from trialbayes.sequential.dispersion import LEAST_DISPERSION, EstimatedDispersion, count_limit, count_probabilities
+from trialbayes.sequential.likelihoods import Binomial, Exponential, NegativeBinomial, Normal, Totals
 
 _NEVER = np.iinfo(np.int64).max
-# Below this, overdispersion changes no count that matters, and its shape would cost precision.
-_POISSON_BELOW = 1e-5
+_HIGHEST_TALLIED = 500
 
 
 class Cohort:
@@ -41,7 +41,6 @@ class FixedFollowUp(Cohort):
 
     def __init__(self, blueprint: Blueprint, levels: Array, rng: np.random.Generator) -> None:
         super().__init__(blueprint, levels, rng)
-        self.squares = np.zeros(levels.shape[1])
         self.owed = np.zeros(levels.shape)  # by the allocation ratio, in fractions of a participant
         self.closed_at = np.full(levels.shape, _NEVER)
         self.milestones = sorted({*self.design.looks, *blueprint.enrolled})
@@ -50,7 +49,7 @@ class FixedFollowUp(Cohort):
     def look(self, look: int, trials: Array) -> Totals:
         self._follow_to(self.design.looks[look])
         self.enrolled[trials] = self.blueprint.enrolled[look]
-        return self._totals().take(trials)
+        return self._totals(trials)
 
     def close(self, trials: Array, closed: Array) -> None:
         now = np.where(closed, self.enrolled[trials], _NEVER)
@@ -59,12 +58,14 @@ class FixedFollowUp(Cohort):
     def finish(self) -> Totals:
         self._follow_to(self.design.looks[-1])
         self.time = self.enrolled / (self.design.enrolment_rate or np.nan) + self.design.lag
-        return self._totals()
+        return self._totals(np.arange(len(self.time)))
 
     def _follow_to(self, total: int) -> None:
         for milestone in (m for m in self.milestones if self.reached < m <= total):
             trials = np.flatnonzero(self.closed_at[0] > self.reached)
-            self._observe(trials, self._allocate(trials, milestone - self.reached))
+            new = self._allocate(trials, milestone - self.reached)
+            self.y[:, trials] += self._observe(trials, new)
+            self.n[:, trials] += new
             self.reached = milestone
 
     def _allocate(self, trials: Array, count: int) -> Array:
@@ -76,37 +77,70 @@ class FixedFollowUp(Cohort):
         self.owed[:, trials] = owed - new
         return new
 
-    def _observe(self, trials: Array, new: Array) -> None:
-        design, levels, old = self.design, self.levels[:, trials], self.n[:, trials]
-        if design.type == "binary":
-            y: Array = self.rng.binomial(new, expit(levels))
-        elif design.type == "count":
-            dispersion = self._dispersion
-            frailty = self.rng.gamma(new / dispersion, dispersion) if dispersion else new
-            y = self.rng.poisson(frailty * np.exp(levels))
-        else:
-            sd = design.sd or 1.0
-            y = self.rng.normal(new * levels, sd * np.sqrt(new))
-            gap = y / np.maximum(new, 1) - self.y[:, trials] / np.maximum(old, 1)
-            between = (old * new / np.maximum(old + new, 1) * gap**2).sum(axis=0)
-            self.squares[trials] += between + self.rng.gamma(np.maximum(new - 1, 0).sum(axis=0) / 2, 2 * sd**2)
-        self.y[:, trials] += y
-        self.n[:, trials] = old + new
+    def _observe(self, trials: Array, new: Array) -> Array:
+        """The sum of the outcomes of each arm's new participants."""
+        raise NotImplementedError
 
-    @property
-    def _dispersion(self) -> float:
-        dispersion = self.design.dispersion or 0.0
-        return dispersion if dispersion >= _POISSON_BELOW else 0.0
+    def _totals(self, trials: Array) -> Totals:
+        raise NotImplementedError
 
-    def _totals(self) -> Totals:
-        n = self.n.astype(float)
-        if self.design.type == "binary":
-            return Binomial(self.y, n)
-        if self.design.type == "count":
-            dispersion = self._dispersion
-            return NegativeBinomial(self.y, self.y + n / dispersion, n) if dispersion else Poisson(self.y, n)
+
+class Events(FixedFollowUp):
+    def _observe(self, trials: Array, new: Array) -> Array:
+        return self.rng.binomial(new, expit(self.levels[:, trials]))
+
+    def _totals(self, trials: Array) -> Totals:
+        return Binomial(self.y[:, trials], self.n[:, trials].astype(float))
+
+
+class Scores(FixedFollowUp):
+    def __init__(self, blueprint: Blueprint, levels: Array, rng: np.random.Generator) -> None:
+        super().__init__(blueprint, levels, rng)
+        self.squares = np.zeros(levels.shape[1])
+
+    def _observe(self, trials: Array, new: Array) -> Array:
+        sd, old = self.design.sd or 1.0, self.n[:, trials]
+        y = self.rng.normal(new * self.levels[:, trials], sd * np.sqrt(new))
+        gap = y / np.maximum(new, 1) - self.y[:, trials] / np.maximum(old, 1)
+        between = (old * new / np.maximum(old + new, 1) * gap**2).sum(axis=0)
+        self.squares[trials] += between + self.rng.gamma(np.maximum(new - 1, 0).sum(axis=0) / 2, 2 * sd**2)
+        return y
+
+    def _totals(self, trials: Array) -> Totals:
+        n = self.n[:, trials].astype(float)
         freedom = n.sum(axis=0) - len(n)
-        return Normal(self.y, n, self.squares / freedom, freedom)
+        return Normal(self.y[:, trials], n, self.squares[trials] / freedom, freedom)
+
+
+class Counts(FixedFollowUp):
+    """Counts are tallied, so that their dispersion can be estimated. Where they run too high, it is taken as known."""
+
+    def __init__(self, blueprint: Blueprint, levels: Array, rng: np.random.Generator) -> None:
+        super().__init__(blueprint, levels, rng)
+        self.dispersion = max(self.design.dispersion or 0.0, LEAST_DISPERSION)
+        limit = count_limit(np.exp(levels.max()), self.dispersion)
+        self.is_tallied = limit <= _HIGHEST_TALLIED
+        if self.is_tallied:
+            distinct, kinds = np.unique(levels, return_inverse=True)
+            self.kinds, self.chances = (
+                kinds.reshape(levels.shape),
+                count_probabilities(distinct, self.dispersion, limit),
+            )
+            self.frequencies = np.zeros((levels.shape[1], limit))
+
+    def _observe(self, trials: Array, new: Array) -> Array:
+        if not self.is_tallied:
+            frailty = self.rng.gamma(new / self.dispersion, self.dispersion)
+            return self.rng.poisson(frailty * np.exp(self.levels[:, trials]))
+        frequencies = self.rng.multinomial(new, self.chances[self.kinds[:, trials]])
+        self.frequencies[trials] += frequencies.sum(axis=0)
+        return frequencies @ np.arange(frequencies.shape[-1])
+
+    def _totals(self, trials: Array) -> Totals:
+        y, n = self.y[:, trials], self.n[:, trials].astype(float)
+        if self.is_tallied:
+            return EstimatedDispersion.of(y, n, self.frequencies[trials], self.dispersion)
+        return NegativeBinomial(y, y + n / self.dispersion, n)
 
 
 class TimeToEvent(Cohort):
@@ -160,3 +194,6 @@ class TimeToEvent(Cohort):
 
     def _totals(self) -> Totals:
         return Exponential(self.y, np.maximum(self.exposure, 1e-12 * self.exposure.max(axis=0)))
+
+
+COHORTS: dict[str, type[Cohort]] = {"binary": Events, "continuous": Scores, "count": Counts, "survival": TimeToEvent}

@@ -33,7 +33,7 @@ class Totals:
         raise NotImplementedError
 
     def is_unbounded(self, flat: bool) -> Array:
-        """The trials whose posterior is improper, under a flat or a proper prior on the effects."""
+        """The trials with an empty cell in any arm if the prior is `flat`, or else with the same one in every arm."""
         return np.zeros(self.y.shape[1], bool)
 
     def unit_information(self, level: Array) -> Array:
@@ -60,13 +60,13 @@ class Totals:
 @dataclass(frozen=True)
 class Binomial(Totals):
     def log_likelihood(self, level: Array) -> Array:
-        return self.y * level - self.size * (np.maximum(level, 0) + np.log1p(np.exp(-np.abs(level))))
+        against = np.where(level > 0, self.size - self.y, self.y)
+        return -against * np.abs(level) - self.size * np.log1p(np.exp(-np.abs(level)))
 
     def slopes(self, level: Array) -> tuple[Array, Array]:
         odds = np.exp(np.clip(level, -300, 300))
         rest = 1 / (1 + odds)
-        expected = self.size * odds * rest
-        return self.y - expected, expected * rest
+        return (self.y - (self.size - self.y) * odds) * rest, self.size * odds * rest**2
 
     def start(self) -> Array:
         return np.log((self.y + 0.1) / (self.size - self.y + 0.1))
@@ -87,7 +87,9 @@ class NegativeBinomial(Binomial):
 
 
 @dataclass(frozen=True)
-class Poisson(Totals):
+class Exponential(Totals):
+    """Events in a total time at risk."""
+
     def log_likelihood(self, level: Array) -> Array:
         return self.y * level - self.size * np.exp(np.minimum(level, 300))
 
@@ -101,9 +103,6 @@ class Poisson(Totals):
     def is_unbounded(self, flat: bool) -> Array:
         return (np.any if flat else np.all)(self.y == 0, axis=0)
 
-
-@dataclass(frozen=True)
-class Exponential(Poisson):
     def unit_information(self, level: Array) -> Array:
         return np.ones_like(level)
 

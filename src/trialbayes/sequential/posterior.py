@@ -5,6 +5,7 @@ and the best point with the effect held at the cut, by the r* formula (DiCiccio 
 A mixture prior gives a mixture of such posteriors, weighted by Laplace's approximation to their evidence.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -17,7 +18,7 @@ from trialbayes.priors.mixture import Mixture
 from trialbayes.sequential.likelihoods import Totals
 from trialbayes.sequential.predictive import predictive_success
 
-_TOLERANCE = 1e-6
+_TOLERANCE = 1e-11  # of the squared distance to the maximum, in SDs
 # r* is 0/0 at the mode, so its correction is taken this many SDs away.
 _NEAREST = 0.05
 
@@ -48,10 +49,12 @@ def _climb(totals: Totals, levels: Array, centres: Array, precisions: Array, hel
         pull = information[1:] * own_variance
         control_information = information[0] + (information[1:] * share).sum(axis=0)
         control_move = (score.sum(axis=0) - (pull * slopes).sum(axis=0)) / control_information
-        move = np.vstack([control_move, slopes * own_variance + share * control_move])
-        length = np.abs(move).max(axis=0) + 1e-300
-        if step if totals.is_quadratic else length.max(initial=0) < _TOLERANCE:
+        own_move = slopes * own_variance
+        remaining = control_information * control_move**2 + (slopes * own_move).sum(axis=0)
+        if step > 0 if totals.is_quadratic else remaining.max(initial=0) < _TOLERANCE:
             break
+        move = np.vstack([control_move, own_move + share * control_move])
+        length = np.abs(move).max(axis=0) + 1e-300
         # This damping cannot overshoot a logistic or Poisson likelihood.
         levels = levels + (move if totals.is_quadratic else move * (np.log1p(length) / length))
     else:
@@ -88,18 +91,22 @@ class _Part:
         effects[arm] = self.modes[arm] + sds_away * self.sds[arm]
         control = peak.levels[0] + control_move
         held = _climb(self.totals, np.vstack([control, control + effects]), self.centres, self.precisions, arm)
-        root = np.sqrt(2 * (peak.height - held.height))
-        log_ratio = np.log(np.abs(held.slopes[arm]) / root) + 0.5 * (held.log_curvature - peak.log_curvature)
-        return np.sign(sds_away) * (root + log_ratio / root)
+        fall = peak.height - held.height
+        # Rounding hides the fall only in data so ample that the posterior is normal.
+        is_clear = fall > 1e-11 * np.abs(peak.height)
+        root, slope = np.sqrt(np.where(is_clear, 2 * fall, 1)), np.where(is_clear, np.abs(held.slopes[arm]), 1)
+        log_ratio = np.log(slope / root) + 0.5 * (held.log_curvature - peak.log_curvature)
+        return np.where(is_clear, np.sign(sds_away) * (root + log_ratio / root), sds_away)
 
 
 class Posterior:
     """Results have a row for each treatment arm. They are NaN in a trial that the real analysis would withhold."""
 
     def __init__(self, totals: Totals, prior: Mixture, benefit: int) -> None:
-        self.benefit = benefit
-        self.withheld = totals.is_unbounded(prior.is_flat)
-        self._kept = np.flatnonzero(~self.withheld)
+        self.prior, self.benefit = prior, benefit
+        unbounded = totals.is_unbounded(prior.is_flat)
+        self.withheld = unbounded & prior.is_flat
+        self._kept = np.flatnonzero(~unbounded)
         totals = totals.take(self._kept)
         components = [(0.0, 0.0, 0.0)] * prior.is_flat + [
             (np.log(weight / sd), mean, sd**-2)
@@ -114,8 +121,11 @@ class Posterior:
         self._sds = np.array([part.sds for part in self._parts])
         self._known: dict[float, Array] = {}
 
-    def _with_gaps(self, values: Array) -> Array:
+    def _with_gaps(self, values: Array, by_prior: Callable[[], Any] = lambda: np.nan) -> Array:
+        """A trial with no events at all says nothing of the effect, which leaves a proper prior as it was."""
         full = np.full((len(values), len(self.withheld)), np.nan)
+        if not self.prior.is_flat and len(self._kept) < len(self.withheld):
+            full[:] = by_prior()
         full[:, self._kept] = values
         return full
 
@@ -126,11 +136,12 @@ class Posterior:
         return self._known[cut]
 
     def better(self, cut: float) -> Array:
-        return self._with_gaps((self._weights * ndtr(self._deviates(cut))).sum(axis=0))
+        probability = (self._weights * ndtr(self._deviates(cut))).sum(axis=0)
+        return self._with_gaps(probability, lambda: self.prior.scaled(-self.benefit).cdf(-self.benefit * cut))
 
     def below(self, cuts: Array) -> Array:
         deviates = np.array([part.deviates(cuts[:, self._kept]) for part in self._parts])
-        return self._with_gaps((self._weights * ndtr(deviates)).sum(axis=0))
+        return self._with_gaps((self._weights * ndtr(deviates)).sum(axis=0), lambda: self.prior.cdf(cuts))
 
     def medians(self) -> Array:
         medians = np.array([part.modes - part.sds * part.deviates(part.modes) for part in self._parts])
@@ -139,7 +150,7 @@ class Posterior:
             middle = (low + high) / 2
             short = (self._weights * ndtr((middle - medians) / self._sds)).sum(axis=0) < 0.5
             low, high = np.where(short, middle, low), np.where(short, high, middle)
-        return self._with_gaps((low + high) / 2)
+        return self._with_gaps((low + high) / 2, lambda: self.prior.quantile(0.5))
 
     def predict(self, cut: float, threshold: float, to_come: Array) -> Array:
         """The probability that `better(cut)` will exceed the threshold once each arm has had this many more."""

@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 from trialbayes.core.scale import Array
 from trialbayes.sequential.blueprint import Blueprint, Truth
-from trialbayes.sequential.cohorts import FixedFollowUp, TimeToEvent
+from trialbayes.sequential.cohorts import COHORTS
 from trialbayes.sequential.likelihoods import Totals
 from trialbayes.sequential.posterior import Posterior, score_statistics
 from trialbayes.sequential.rules import SUCCESS, UNDECIDED, VERDICTS
@@ -56,7 +56,7 @@ def _run(blueprint: Blueprint, truth: Truth, size: int, rng: np.random.Generator
     deciding = rules.with_success([1.0] * len(design.looks)) if ignore_success else rules
     effects = truth.draw(rng, size)
     levels = truth.control + np.vstack([np.zeros(size), effects])
-    cohort = (TimeToEvent if design.type == "survival" else FixedFollowUp)(blueprint, levels, rng)
+    cohort = COHORTS[design.type](blueprint, levels, rng)
     verdicts = np.full(effects.shape, UNDECIDED)
     last_look = np.zeros(size, int)
     best = np.full((len(design.looks), size), np.nan)

@@ -13,6 +13,7 @@ __all__ = ["Design", "load_design"]
 
 # The simulator fits every way of giving one of the prior's components to each treatment arm.
 _MOST_COMBINATIONS = 64
+_WIDEST_LOG_SD, _LARGEST_LOG_RATIO = 20, 21
 
 
 def load_design(file: SettingsFile, shared: dict[str, Prior]) -> Design:
@@ -47,8 +48,8 @@ def _check_effects(design: Design, file: SettingsFile) -> None:
         with located(file.name, file.place(key)):
             if value is not None and scale.link_of(value, key) * scale.benefit * side <= 0:
                 raise UserError(
-                    f"`{key}` is {value:g}, but it must lie on the side of {name}, and benefit is where the {scale.name} is "
-                    f"{scale.benefit_side}. Correct it, or the direction."
+                    f"`{key}` is {value:g}, but it must lie on the side of {name}. There is benefit where the "
+                    f"{scale.name} is {scale.benefit_side}. Correct it, or the direction."
                 )
 
 
@@ -68,7 +69,10 @@ def _check_prior(design: Design, file: SettingsFile) -> None:
     with located(file.name, file.place("prior")):
         if design.prior.rule == "zampieri":
             raise UserError("`zampieri` is nine priors, and a design stops on one. Name it, as in `neutral_moderate`.")
-        components, treatments = len(Blueprint.of(design).prior.weights), len(design.arms) - 1
+        prior = Blueprint.of(design).prior
+        if design.scale.is_ratio and max(prior.sds, default=0) > _WIDEST_LOG_SD:
+            raise UserError(f"A design takes a log SD of up to {_WIDEST_LOG_SD}. Narrow this prior, or use `flat`.")
+        components, treatments = len(prior.weights), len(design.arms) - 1
         if components**treatments > _MOST_COMBINATIONS:
             raise UserError(
                 f"This prior has {components} normal components, which for {treatments} treatments make more than "
@@ -81,7 +85,9 @@ def _check_scenarios(design: Design, file: SettingsFile) -> None:
     for scenario, arms in design.scenarios.items():
         for name, arm in arms.items():
             with problems.gather(), located(file.name, file.place("scenarios", scenario, name)):
-                effect_of(design, arm, 0.0)
+                effect = effect_of(design, arm, level_of(design, arms[design.control]))
+                if design.scale.is_ratio and isinstance(effect, float) and abs(effect) > _LARGEST_LOG_RATIO:
+                    raise UserError("This arm differs from control by a factor of over a billion. Correct either.")
     problems.raise_any()
 
 
