@@ -1,7 +1,6 @@
 """The clean data of one analysis, with an account of everybody who was read."""
 
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,8 +15,6 @@ from trialbayes.core.scale import Array
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.outcome import Modelled
 from trialbayes.study.rows import Rows
-
-Values = TypeVar("Values", Array, Categories)
 
 
 @dataclass(frozen=True)
@@ -71,9 +68,11 @@ def from_rows(whole: Sheet, outcome: Modelled) -> Cleaned:
         data, clusters = data.take(~lacks), clusters and Categories(clusters.codes[~lacks], clusters.names)
         if not data.sizes().all():
             raise UserError("`missing_covariates: drop` leaves nobody in one of the arms. Adjust for fewer columns.")
+    # One at a time, so that a large trial never holds two copies of them all.
+    for name, values in data.covariates.items():
+        data.covariates[name] = predictors.fill_numbers(name, values, notes)
     data = replace(
         data,
-        covariates={name: predictors.fill_numbers(name, values, notes) for name, values in data.covariates.items()},
         factors={name: predictors.fill_categories(name, found, notes) for name, found in data.factors.items()},
         auxiliary={name: predictors.fill_by_arm(name, values, data, notes) for name, values in data.auxiliary.items()},
         subgroups={name: predictors.check_subgroup(name, found, notes) for name, found in data.subgroups.items()},
@@ -92,11 +91,15 @@ def _closed(data: Dataset, outcome: Modelled, flow: Flow, notes: list[str]) -> C
 
 
 def _check_roles(settings: Rows, outcome: Modelled) -> None:
-    fixed = {"the arm": [settings.arm.column], "the identifier": [settings.id], "the outcome": outcome.columns}
+    fixed = {
+        "the arm": [settings.arm.column or ""],
+        "the identifier": [settings.id or ""],
+        "the outcome": outcome.columns,
+    }
     adjusted = [*outcome.covariates, *outcome.factors, *filter(None, [outcome.site])]
     for role, columns in fixed.items():
         for name in (*adjusted, *outcome.subgroups, *_auxiliary(outcome)):
-            if label_key(name) in (label_key(column) for column in columns if column):
+            if label_key(name) in map(label_key, columns):
                 raise UserError(f"'{name}' is {role}, so the analysis cannot also be adjusted or split by it.")
     if label_key(settings.arm.column or "") in map(label_key, outcome.columns):
         raise UserError(f"'{settings.arm.column}' is the arm, so it cannot be the outcome too. Correct the column.")
@@ -128,12 +131,15 @@ class _Persons:
             )
         return cls(sheet, (np.cumsum(is_first) - 1)[first], int(is_first.sum()))
 
-    def each(self, name: str, values: Values) -> Values:
+    def categories(self, name: str, found: Categories) -> Categories:
+        if self.count == len(self.index):
+            return found
+        codes = self.numbers(name, np.where(found.codes < 0, np.nan, found.codes))
+        return Categories(np.nan_to_num(codes, nan=-1).astype(int), found.names)
+
+    def numbers(self, name: str, values: Array) -> Array:
         if self.count == len(self.index):
             return values
-        if isinstance(values, Categories):
-            codes = self.each(name, np.where(values.codes < 0, np.nan, values.codes))
-            return Categories(np.nan_to_num(codes, nan=-1).astype(int), values.names)
         merged = one_each(values, self.index, self.count)
         self.sheet.refuse(
             ~np.isnan(values) & (values != merged[self.index]),
@@ -165,18 +171,18 @@ def one_each(values: Array, index: Array, count: int) -> Array:
 def _read(chosen: Randomised, persons: _Persons, outcome: Modelled) -> tuple[Dataset, Categories | None]:
     """The participants with their gaps and with the site as `group`, and their clusters."""
     sheet, settings, problems = chosen.sheet, chosen.sheet.settings, Problems()
-    arm = persons.each(str(settings.arm.column), chosen.arms).codes
+    arm = persons.categories(str(settings.arm.column), chosen.arms).codes
     data, clusters = Dataset(chosen.arms.names, arm, np.ones(len(arm)), {}), None
 
     def categories(name: str, role: str) -> Categories:
-        return persons.each(name, predictors.read_categories(sheet, name, role, chosen.notes))
+        return persons.categories(name, predictors.read_categories(sheet, name, role, chosen.notes))
 
     with problems.gather():
         for key, values in outcome.read(sheet).items():
             data.outcome[key] = persons.visits(outcome.visit_column, values) if outcome.visit_column else values
     for name in outcome.covariates:
         with problems.gather():
-            data.covariates[name] = persons.each(name, predictors.read_covariate(sheet, name))
+            data.covariates[name] = persons.numbers(name, predictors.read_covariate(sheet, name))
     for role, names, found in (
         ("factor", outcome.factors, data.factors),
         ("subgroup", outcome.subgroups, data.subgroups),
@@ -187,17 +193,17 @@ def _read(chosen: Randomised, persons: _Persons, outcome: Modelled) -> tuple[Dat
     for name in _auxiliary(outcome):
         with problems.gather():
             for title, values in predictors.read_auxiliary(sheet, name, chosen.notes).items():
-                data.auxiliary[title] = persons.each(name, values)
+                data.auxiliary[title] = persons.numbers(name, values)
     with problems.gather():
         data = replace(data, group=categories(outcome.site, "site") if outcome.site else None)
     if settings.cluster:
         with problems.gather():
             clusters = predictors.read_categories(sheet, settings.cluster, "cluster", chosen.notes)
             predictors.check_clusters(sheet, settings.cluster, clusters, chosen.arms)
-            clusters = persons.each(settings.cluster, clusters)
+            clusters = persons.categories(settings.cluster, clusters)
     if outcome.replay and (enrolled := outcome.replay.enrolled):
         with problems.gather():
-            data = replace(data, enrolled=persons.each(enrolled, _enrolment(sheet, enrolled)))
+            data = replace(data, enrolled=persons.numbers(enrolled, _enrolment(sheet, enrolled)))
     problems.raise_any()
     return data, clusters
 

@@ -21,6 +21,7 @@ from trialbayes.readers.table import Cells, Table
 GAPS = ("", ".", "#n/a", "#null!")
 LIKELY_GAPS = ("na", "n/a", "nan", "<na>", "null")
 _LARGEST = 1e100  # so that squares and their sums stay finite
+_UNKNOWN = re.compile(r"(?i)missing|unknown|refused|n.t know|not (applicable|available|done|recorded)|^n/?a$")
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
@@ -28,9 +29,13 @@ def _number(text: str) -> float | None:
     return float(text) if _NUMBER.fullmatch(text) else None
 
 
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text[:40])
+
+
 def _match_key(text: str) -> str:
     """Lets what a trial file names find its cell, though one says 0.50 and the other 0,5."""
-    key = label_key(text).replace("−", "-")
+    key = label_key(text)
     decimal = re.fullmatch(r"-?[0-9]+\.[0-9]+|-?0,[0-9]+|-?[0-9]+,([0-9]{1,2}|[0-9]{4,})", key)
     return number_label(float(key.replace(",", "."))) if decimal else key
 
@@ -54,7 +59,7 @@ class Column:
         first = self.cells.take(found[:5])
         codes, spellings = replace(self, cells=first, rows=self.rows[found[:5]]).spellings
         places = [
-            f"{self.table.unit} {self.table.lines[row]} ('{first.labels.get(label_key(text), text)[:40]}')"
+            f"{self.table.unit} {self.table.lines[row]} ('{_printable(first.labels.get(label_key(text), text))}')"
             for row, text in zip(self.rows[found[:5]], (spellings[code].as_py() for code in codes), strict=True)
             if row >= 0
         ] or [f"no {self.table.unit} for {len(found[:5])} of the participants"]
@@ -96,6 +101,14 @@ class Column:
             "The mark in this number could stand for decimals or for thousands, or is not the one that the rest of the "
             "column uses. Correct it, or say which the file uses with `decimal: point` or `decimal: comma`.",
         )
+        gap_codes = [
+            float(code) for code, label in labels.items() if _NUMBER.fullmatch(code) and _UNKNOWN.search(label)
+        ]
+        self.refuse(
+            np.isin(parsed.values, gap_codes),
+            "By its value label this is no measurement. List it under `missing`, or if the number is meant, say "
+            f"`read_as: {{{self.name}: codes}}`.",
+        )
         self.refuse(np.abs(parsed.values) > _LARGEST, "This is too large to be a measurement. Correct it.")
         return parsed.values
 
@@ -133,7 +146,7 @@ class Column:
     def shown(self, text: str) -> str:
         """A cell's value label, or else the cell."""
         tidy = self._tidy(text)
-        return self.cells.labels.get(tidy.casefold(), tidy)
+        return self.cells.labels.get(label_key(tidy), tidy)
 
     def owners(self, declared: Sequence[str]) -> Array:
         """For each different cell, which of `declared` names it by its code or its value label, or -1."""
@@ -165,7 +178,7 @@ class Column:
             raise self.problem(f"There are {len(spellings):,} different values, too many for categories. Is it right?")
         texts = spellings.to_pylist()
         names, owners = [self.shown(text) for text in texts], self.owners(declared)
-        keys = [name.casefold() for name in names]
+        keys = list(map(label_key, names))
         if likely_gaps is None:
             likely_gaps = all(key in GAPS or key in LIKELY_GAPS or _NUMBER.fullmatch(key) for key in keys)
         gaps = {*GAPS, *(LIKELY_GAPS if likely_gaps else ())}
@@ -179,7 +192,7 @@ class Column:
         return Categories(owners[codes], [*map(tidy_label, declared), *(spelt[key] for key in order)])
 
     def values_found(self) -> str:
-        names = {self.shown(text) for text in self.spellings[1][: limits.LABELS].to_pylist()} - {""}
+        names = {_printable(self.shown(text)) for text in self.spellings[1][: limits.LABELS].to_pylist()} - {""}
         return listing(sorted(names, key=lambda name: (label_order(name), name))) or "nothing"
 
     def rewritten(self, new: Sequence[str | None], labels: dict[str, str]) -> "Column":

@@ -48,7 +48,9 @@ def read_days(column: Column, order: str | None) -> Array:
     both[gap] = np.nan
     fails = np.isnan(both) & ~gap[:, None]
     column.refuse(
-        fails.all(axis=1)[codes], "This is not a whole date. Write it as 2024-01-31, with four digits for the year."
+        fails.all(axis=1)[codes],
+        "This is not a whole date. Write it as 2024-01-31, with four digits for the year. If the column counts days, "
+        "derive the time with `change`.",
     )
     side = int(order == "month_first") if order else int(fails[:, 1].sum() < fails[:, 0].sum())
     if not order and not fails.any():

@@ -15,6 +15,7 @@ from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Array
 from trialbayes.families.context import prior_context
 from trialbayes.families.dataset import Dataset
+from trialbayes.families.estimate import Estimate
 from trialbayes.families.outcome import Modelled, Outcome
 from trialbayes.priors.resolve import resolve
 from trialbayes.study.rows import Arm
@@ -122,25 +123,29 @@ def question_sections(outcome: Outcome, data: Dataset | None, level: float) -> l
     scale, context = outcome.scale, prior_context(outcome, data)
     direction = _DIRECTIONS[str(outcome.event_is or outcome.more_is)]
     article = "an" if scale.name[0] in "aeiou" else "a"
-    rows = []
+    rows: list[list[str]] = []
     for name, prior in (outcome.priors or {}).items():
         mixture, title = resolve(prior, context), f"  {name}{'' if rows else ' (primary)'}"
         if mixture.is_flat:
             rows.append([title, "every effect alike", ""])
             continue
-        effect = scale.from_link(mixture.quantile([0.5, (1 - level) / 2, (1 + level) / 2])).tolist()
+        median, lower, upper = scale.from_link(mixture.quantile([0.5, (1 - level) / 2, (1 + level) / 2])).tolist()
         below = float(mixture.cdf(0))
         benefit = format_probability(below if scale.benefit < 0 else 1 - below)
-        rows.append([title, format_effect(*effect, ratio=scale.is_ratio), f"P(benefit) {benefit}"])
+        rows.append([title, format_effect(median, lower, upper, ratio=scale.is_ratio), f"P(benefit) {benefit}"])
     return [
         [f"{direction}, so benefit is {article} {scale.name} {scale.benefit_side}."],
         [f"Priors on the {scale.name}, as median and {format_level(level)} interval:", *_aligned(rows, right=False)],
     ]
 
 
-def estimate_section(outcome: Outcome, arm: Arm) -> Section:
-    keys, scale = outcome.dump(), outcome.scale
-    line = f"{arm.treatment[0]} against {arm.control}: a published {scale.name} of {keys['estimate']:g}"
-    if keys.get("interval"):
-        line += f", {format_level(keys['level'])} interval {keys['interval'][0]:g} to {keys['interval'][1]:g}"
-    return [f"{line}."]
+def estimate_section(outcome: Estimate, arm: Arm) -> Section:
+    line = "{} against {}: a published {} of {:g}, with a {} interval of {:g} to {:g}".format(
+        arm.treatment[0],
+        arm.control,
+        outcome.scale.name,
+        outcome.estimate,
+        format_level(outcome.level),
+        *outcome.interval,
+    )
+    return [f"{line}.", *outcome.notes()]

@@ -11,7 +11,9 @@ from trialbayes.cleaning.readback import Section, data_sections, estimate_sectio
 from trialbayes.cleaning.sheet import Sheet, source_of, trial_columns
 from trialbayes.core.errors import Problems, UserError
 from trialbayes.core.formatting import format_level
+from trialbayes.families.estimate import Estimate
 from trialbayes.families.outcome import Modelled
+from trialbayes.families.registry import FAMILIES
 from trialbayes.readers.absent import absent_file
 from trialbayes.readers.data_file import Source, read_data
 from trialbayes.readers.mention import pointing
@@ -34,15 +36,33 @@ class Review:
 
     def __init__(self, study: Study, problems: Problems) -> None:
         self.study, self.problems = study, problems
-        self._files = {path.stem: path.as_posix() for path in Path().glob("config/trials/*.[yY]*[lL]")}
-        self._analyses = {name: self._sound_analyses(name, trial) for name, trial in study.trials.items()}
+        paths = sorted(Path().glob("config/trials/[!.]*"), reverse=True)
+        self._files = {path.stem: path.as_posix() for path in paths if path.suffix.lower() in (".yaml", ".yml")}
+        self._trials = study.trials | {
+            name: trial for name in sorted(self._files.keys() - study.trials) if (trial := self._salvage(name))
+        }
+        self._analyses = {name: self._sound_analyses(name, trial) for name, trial in self._trials.items()}
         self._wanted: dict[Source, set[str]] = defaultdict(set)
         self._uses: Counter[Source] = Counter()
         self._tables: dict[Source, Table] = {}
-        for name, trial in study.trials.items():
+        for name, trial in self._trials.items():
             for file in (trial, *trial.join) if trial.data else ():
                 self._wanted[source_of(file)] |= {*trial_columns(trial), *file.where, *self._columns(name)}
                 self._uses[source_of(file)] += 1
+
+    def _salvage(self, name: str) -> Trial | None:
+        """The trial without its unknown keys. Failing that, its outcomes are at least checked on their own."""
+        with self.problems.gather():
+            file = SettingsFile.read(Path(), self._files[name])
+            with suppress(UserError):
+                return file.validate(Trial, {k: v for k, v in file.content.items() if k in Trial.model_fields})
+            outcomes = file.content.get("outcomes")
+            for outcome, block in outcomes.items() if isinstance(outcomes, dict) else ():
+                if isinstance(block, dict) and (family := FAMILIES.get(str(block.get("type")))):
+                    own = {key: value for key, value in block.items() if key not in ("variants", "priors")}
+                    with self.problems.gather():
+                        file.validate(family, own, ("outcomes", outcome))
+        return None
 
     def _sound_analyses(self, name: str, trial: Trial) -> list[Analysis]:
         """One outcome's mistake must not hide what the data would say about the others."""
@@ -50,7 +70,7 @@ class Review:
         if not analyses:
             file = SettingsFile.read(Path(), self._files[name])
             for outcome, block in trial.outcomes.items():
-                with suppress(UserError):
+                with self.problems.gather():
                     alone = trial.model_copy(update={"outcomes": {outcome: block}})
                     analyses += analyses_of(name, alone, file, self.study.config.priors)
         return analyses
@@ -69,7 +89,7 @@ class Review:
     def lines(self) -> Iterator[str]:
         study = self.study
         yield f"{study.config.title}, with {format_level(study.config.level)} intervals and seed {study.config.seed}."
-        for name, trial in study.trials.items():
+        for name, trial in self._trials.items():
             yield f"\nTrial {name}" + f": {trial.title}" * bool(trial.title) + " (simulated data)" * trial.simulated
             with self.problems.gather():
                 yield from (f"  {line}".rstrip() for line in self._trial(name, trial))
@@ -91,8 +111,8 @@ class Review:
                 sheet = Sheet.open(trial, self._columns(name), self._read)
                 sheet.check_names(trial_columns(trial))
         for part in sheet.parts if sheet else ():
-            table = part.table
-            yield f"{'Joined' if part.file is not trial else 'Read'} {table.file}: {len(table.lines):,} rows ({table.reading})."
+            verb, table = "Read" if part.file is trial else "Joined", part.table
+            yield f"{verb} {table.file}: {len(table.lines):,} rows ({table.reading})."
         primary: list[Section] = []
         for analysis in analyses:
             outcome, variant = analysis.names["outcome"], analysis.names["variant"]
@@ -111,8 +131,9 @@ class Review:
 
     def _sections(self, analysis: Analysis, sheet: Sheet | None) -> list[Section]:
         outcome, level = analysis.outcome, self.study.config.level
-        if not isinstance(outcome, Modelled):
+        if isinstance(outcome, Estimate):
             return [estimate_section(outcome, analysis.trial.arm), *question_sections(outcome, None, level)]
+        assert isinstance(outcome, Modelled)
         if outcome.from_rows and not sheet:
             return [["Its data could not be read."]]
         cleaned = from_rows(sheet, outcome) if sheet and outcome.from_rows else from_totals(analysis.trial, outcome)

@@ -4,18 +4,21 @@ import re
 import unicodedata
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0*")
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+# What word processors and East Asian keyboards put in the place of plain characters.
+_PLAIN = str.maketrans("‘’“”–‐‑−", "''\"\"----") | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 
 def tidy_label(text: str) -> str:
     """The label as it is shown: no stray spaces, and a whole number without its decimal point."""
-    text = " ".join(unicodedata.normalize("NFC", text).split())
+    text = " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] if whole else text
 
 
 def label_key(text: str) -> str:
     """Equal for two spellings of one label."""
-    return tidy_label(text).casefold()
+    return tidy_label(text if text.isascii() else text.translate(_PLAIN)).casefold()
 
 
 def number_label(value: float) -> str:

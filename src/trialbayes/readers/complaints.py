@@ -56,7 +56,8 @@ class Complaint:
 
     @classmethod
     def of(cls, error: ErrorDetails, model: type[BaseModel], content: Any) -> "Complaint":
-        keys, branches, holder, siblings, parts = list[str | int](), dict[Keys, Any](), None, {}, [model]
+        keys, branches, siblings, parts = list[str | int](), dict[Keys, Any](), {}, [model]
+        holder: Any = None
         for index, step in enumerate(error["loc"], 1):
             lacking = error["type"] == "missing" and index == len(error["loc"])
             if isinstance(content, dict) and (step in content or lacking):
@@ -111,20 +112,20 @@ class Complaint:
         if kind in ("value_error", "assertion_error"):
             return str(limits["error"])
         if kind == "extra_forbidden":
-            hint = "Put a space after the colon." if ":" in key else nearest(key, self.siblings)
+            documented = [name for name, field in self.siblings.items() if field.description] or self.siblings
+            hint = "Put a space after the colon." if ":" in key else nearest(key, documented)
             return f"{name} is not a key here. {hint}"
         if kind == "missing" and isinstance(self.error["loc"][-1], int):
             return f"{name} has too few entries. Give both, as in `[1, 2]`."
         if kind == "missing":
-            return f"{name} is missing. Give it. {getattr(self.siblings.get(key), 'description', '') or ''}".strip()
+            about = getattr(self.siblings.get(key), "description", None)
+            return f"{name} is missing. " + (f"Give it: {about[0].lower()}{about[1:]}" if about else "Give it.")
         if typed is None or kind == "string_too_short":
             return f"{name} has no value. Give it one, or remove it."
         if kind in ("too_short", "too_long"):
             bound = f"at least {limits['min_length']}" if kind == "too_short" else f"at most {limits['max_length']}"
             return f"{name} must have {bound} {'entry' if bound.endswith(' 1') else 'entries'}, not {len(typed)}."
-        found = (
-            f"'{typed[:60]}'" if isinstance(typed, str) else {dict: "a block", list: "a list"}.get(type(typed), typed)
-        )
+        found = "a block" if isinstance(typed, dict) else "a list" if isinstance(typed, list) else f"'{typed!s:.60}'"
         return f"{name} is {found}{self._objection(kind, str(typed), limits)}"
 
     def _objection(self, kind: str, typed: str, limits: dict[str, Any]) -> str:
@@ -154,8 +155,12 @@ def _plain_number(typed: str, is_share: bool) -> str | None:
         return None
     if re.fullmatch(r"[-+]?[1-9]\d{0,2}([ ,'\u202f\u2009]\d{3})+(\.\d+)?", text) and divisor == 1:
         text = re.sub(r"[^-\d.]", "", text)
+    text = text.replace(",", ".")
+    # Digits stay as they were typed, because they tell how a published number was rounded.
+    if divisor == 1 and re.fullmatch(r"[-+]?\d+(\.\d+)?", text):
+        return text
     try:
-        return f"{float(text.replace(',', '.')) / divisor:.15g}"
+        return f"{float(text) / divisor:.15g}"
     except ValueError:
         return None
 

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from trialbayes.core import limits
@@ -23,7 +22,7 @@ from trialbayes.readers.text import read_text
 
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 _SAMPLE_ROWS = 4 * limits.TITLE_ROWS
-_BATCH_ROWS = 10_000
+_BATCH_ROWS = 2_000
 
 Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
 Body = tuple[list[pa.ChunkedArray], Array]  # the wanted columns, and each row's line
@@ -82,12 +81,19 @@ def _read_regular(data: bytes, delimiter: str, header: Record, wanted: list[int]
         )
     except pa.ArrowInvalid:
         return None
-    blank = table
-    for name in table.column_names:
-        blank = blank.filter(pc.equal(pc.utf8_trim_whitespace(blank[name]), ""))
-    if len(blank) or len(table) != lines - line:
+    if len(table) != lines - line:
         return None
-    return table.columns, np.arange(line + 1, lines + 1)
+    # Where the wanted cells are blank, only the line itself can tell an empty row from one that is to be counted.
+    blank = np.arange(len(table))
+    for column in table.columns:
+        blank = blank[Cells(column).take(blank).empty()]
+    suspects, filler = set((blank + line).tolist()), f'{delimiter}" \t\r\n'.encode()
+    texts = enumerate(io.BytesIO(data) if suspects else ())
+    kept = np.delete(
+        np.arange(len(table)), [at - line for at, text in texts if at in suspects and not text.strip(filler)]
+    )
+    table = table.slice(0, len(kept)) if not len(kept) or kept[-1] == len(kept) - 1 else table.take(kept)
+    return table.columns, kept + line + 1
 
 
 def _read_irregular(data: bytes, delimiter: str, header: Record, wanted: list[int]) -> Body:
@@ -105,8 +111,9 @@ def _read_irregular(data: bytes, delimiter: str, header: Record, wanted: list[in
                 raise UserError(Problem(message, place=f"line {line}"))
             lines.append(line)
         check_rows(len(lines))
+        cells = list(zip(*(row for _, row in batch), strict=False))
         for column, position in zip(chunks, wanted, strict=True):
-            column.append(pa.array([row[position] for _, row in batch], pa.string()))
+            column.append(pa.array(cells[position], pa.string()))
     return [pa.chunked_array(column, pa.string()) for column in chunks], np.array(lines, int)
 
 
@@ -122,7 +129,7 @@ def _decimal(delimiter: str, sample: list[Record]) -> str | None:
 
 def read_delimited(path: Path, file: str, wanted: Wanted, encoding: str | None) -> Table:
     # Old Windows programs end a file with Ctrl-Z.
-    data = read_text(path, encoding).rstrip("\r\n\x1a").encode()
+    data = read_text(path, encoding).encode().rstrip(b"\x1a")
     if b"\0" in data:
         raise UserError("This is not a text file. Give it the ending of its format, or export it as CSV.")
     delimiter, top = _layout(data, wanted)

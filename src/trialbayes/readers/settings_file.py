@@ -39,7 +39,7 @@ class SettingsFile:
         """The line and the path of a key, or of the nearest block around it that the file has."""
         line = next((self.lines[keys[:end]] for end in range(len(keys), 0, -1) if keys[:end] in self.lines), None)
         path = ".".join(key for key in keys if isinstance(key, str))
-        return ", ".join(filter(None, [line and f"line {line}", path]))
+        return ", ".join(filter(None, [f"line {line}" if line else "", path]))
 
     def mentions(self, text: str) -> list[Keys]:
         """Where this text is a value or a key."""

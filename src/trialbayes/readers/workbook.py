@@ -45,7 +45,7 @@ def _choose(book: CalamineWorkbook, wanted: Wanted, name: str | None) -> tuple[A
     names = [title for title in book.sheet_names if name is None or label_key(title) == label_key(name)]
     if name and not names:
         raise UserError(f"There is no sheet '{name}'. {nearest(name, book.sheet_names)}")
-    best, most = [], 0
+    best, most = list[tuple[Any, int]](), 0
     for sheet in map(book.get_sheet_by_name, names):
         top = list(map(_texts, sheet.to_python(skip_empty_area=False, nrows=4 * limits.TITLE_ROWS)))
         start, found = find_header(top, wanted)

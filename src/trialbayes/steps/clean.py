@@ -4,16 +4,14 @@ from trialbayes.cleaning.analysis import block_of, from_rows, from_totals, outco
 from trialbayes.cleaning.sheet import Sheet
 from trialbayes.core.files import write_json
 from trialbayes.core.request import Request
-from trialbayes.families.outcome import Modelled
-from trialbayes.families.registry import load_outcome
+from trialbayes.families.registry import load_modelled
 from trialbayes.readers.mention import pointing
 from trialbayes.study.rows import Rows
 
 
 def run(request: Request) -> None:
     settings = request.settings
-    rows, outcome, names = Rows.model_validate(settings["rows"]), load_outcome(settings["outcome"]), settings["names"]
-    assert isinstance(outcome, Modelled)
+    rows, outcome, names = Rows.model_validate(settings["rows"]), load_modelled(settings["outcome"]), settings["names"]
     with pointing(settings["file"], *block_of(names)):
         if outcome.from_rows:
             cleaned = from_rows(Sheet.open(rows, outcome_columns(outcome)), outcome)

@@ -27,9 +27,10 @@ def baseline_variables(analyses: list[Analysis]) -> list[Variable]:
     stacked = all(outcome.where for outcome in outcomes)
     used: dict[str, Variable] = {}
     for outcome in outcomes:
-        roles = {"covariate": outcome.covariates, "factor": outcome.factors, "site": [outcome.site]}
-        for role, columns in (*roles.items(), ("factor", outcome.subgroups)):
-            for column in filter(None, columns):
+        roles = [("covariate", outcome.covariates), ("factor", outcome.factors)]
+        roles += [("site", [outcome.site] if outcome.site else []), ("factor", outcome.subgroups)]
+        for role, columns in roles:
+            for column in columns:
                 keys = {"column": column, "role": role, "where": outcome.where if stacked else {}}
                 used.setdefault(label_key(column), Variable.model_validate(keys))
     if (listed := analyses[0].trial.baseline) is None:

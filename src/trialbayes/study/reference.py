@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
+from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import to_jsonable_python
 
 from trialbayes.core.files import write_text
@@ -53,7 +54,7 @@ class _Page:
         if origin is Annotated:
             return self.kind(inner[0])
         if origin in (Union, UnionType):
-            return " or ".join(dict.fromkeys(map(self.kind, inner)))
+            return " or ".join(sorted(dict.fromkeys(map(self.kind, inner)), key=lambda words: "by name" in words))
         if origin is Literal:
             return ", ".join(f"`{option}`" for option in inner)
         if origin is dict:
@@ -67,6 +68,8 @@ class _Page:
     def table(self, fields: dict[str, FieldInfo]) -> Iterator[str]:
         yield from ("| Key | Takes | Default | Meaning |", "|---|---|---|---|")
         for name, field in fields.items():
+            if any(isinstance(part, SkipJsonSchema) for part in field.metadata):  # type: ignore[misc]
+                continue
             meaning = " ".join((field.description or "").split()).replace("|", "\\|")
             kind = "by name: [outcome](#outcome)" if name == "outcomes" else self.kind(field.annotation)
             yield f"| `{field.alias or name}` | {kind} | {_default(field)} | {meaning} |"

@@ -1,13 +1,13 @@
 """JSON Schemas for editors, generated from the models. They accept YAML as trialbayes does."""
 
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
+from trialbayes.calculators import CALCULATORS
 from trialbayes.families.registry import FAMILIES
-from trialbayes.priors.forms import Prior
-from trialbayes.study.calculator import Calculator
+from trialbayes.priors.forms import RULES, Prior
 from trialbayes.study.config import Config
 from trialbayes.study.design import Design
 from trialbayes.study.trial import Trial
@@ -15,16 +15,11 @@ from trialbayes.study.trial import Trial
 Schema = dict[str, Any]
 Models = dict[str, type[BaseModel]]
 
-
-def _by_type(kind: Any) -> Models:
-    """A model under "", or each model of a union under the `type` that chooses it."""
-    if isinstance(kind, type):
-        return {"": kind}
-    return {}
+VARIANTS = "Further analyses by name, each with the keys that it changes. The outcome itself is `primary`."
 
 
 def kinds_of_file() -> dict[str, Models]:
-    return {"config": {"": Config}, "trial": {"": Trial}, "calculator": _by_type(Calculator), "design": {"": Design}}
+    return {"config": {"": Config}, "trial": {"": Trial}, "calculator": dict(CALCULATORS), "design": {"": Design}}
 
 
 class _AsTyped(GenerateJsonSchema):
@@ -35,6 +30,8 @@ class _AsTyped(GenerateJsonSchema):
 
     def function_before_schema(self, schema: Any) -> Schema:
         full = super().function_before_schema(schema)
+        if "json_schema_input_schema" in schema:
+            return full
         if full.get("type") == "array":
             return {"anyOf": [full, full.get("items", {})]}
         if full.get("type") == "object" and "properties" not in full:
@@ -44,15 +41,14 @@ class _AsTyped(GenerateJsonSchema):
     def model_schema(self, schema: Any) -> Schema:
         full = super().model_schema(schema)
         if schema["cls"] is Prior:
-            return {"anyOf": [full, {"type": "string", "examples": list(_rules())}]}
+            return {"anyOf": [full, {"type": "string", "examples": list(RULES)}]}
+        # A model that takes a bare value in place of a block says so by the name of its validator.
+        if any(name.startswith("_bare") for name in schema["cls"].__pydantic_decorators__.model_validators):
+            return {"anyOf": [full, {"type": ["string", "number"]}]}
         return full
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
-
-
-def _rules() -> tuple[str, ...]:
-    return get_args(get_args(Prior.model_fields["rule"].annotation)[0])
 
 
 def _choice(key: str, options: dict[str, Schema]) -> Schema:
@@ -78,9 +74,6 @@ def _outcome(definitions: Schema) -> Schema:
             "additionalProperties": {"type": "object", "properties": inherited},
         }
     return _choice("type", {name: {"$ref": f"#/$defs/{model.__name__}"} for name, model in FAMILIES.items()})
-
-
-VARIANTS = "Further analyses by name, each with the keys that it changes. The outcome itself is `primary`."
 
 
 def schema_of(kind: str) -> Schema:
