@@ -1,0 +1,102 @@
+"""What a calculator gives back: named numbers, and the sentences and tables that present them."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from trialbayes.core.errors import UserError, nearest
+from trialbayes.core.formatting import format_level, format_number, format_p, format_probability
+from trialbayes.core.tables import Tables
+
+
+@dataclass(frozen=True)
+class Number:
+    value: float
+    text: str
+    mcse: float | None = None
+    kind: str = ""  # "probability" or "share" where a publication may print it as a percentage
+    level: float | None = None  # of the interval, for a limit
+
+
+def probability(value: float, mcse: float | None = None) -> Number:
+    return Number(float(value), format_probability(float(value), mcse), mcse, "probability")
+
+
+def assumed(value: float) -> Number:
+    """A probability that the user gave, with all its digits."""
+    return Number(float(value), format_level(float(f"{value:.6g}")), kind="probability")
+
+
+def p_value(value: float) -> Number:
+    return Number(float(value), format_p(float(value)), kind="probability")
+
+
+def quantity(value: float, mcse: float | None = None, kind: str = "", level: float | None = None) -> Number:
+    return Number(float(value), format_number(float(value), mcse), mcse, kind, level)
+
+
+def whole(value: float) -> Number:
+    return Number(float(value), format_number(float(value), digits=1))
+
+
+@dataclass(repr=False)
+class Result:
+    """`result["name"]` is one unrounded number, and `print(result)` gives the sentences and tables."""
+
+    type: str
+    numbers: dict[str, Number] = field(default_factory=dict)
+    findings: list[str] = field(default_factory=list)
+    tables: Tables = field(default_factory=dict)
+    display: list[dict[str, Any]] = field(default_factory=list)
+    plot: dict[str, Any] = field(default_factory=dict)  # what the figures need, so that they compute nothing
+
+    def number(self, name: str) -> Number:
+        if name not in self.numbers:
+            raise UserError(f"There is no number called '{name}'. {nearest(name, self.numbers)}")
+        return self.numbers[name]
+
+    def __getitem__(self, name: str) -> float:
+        return self.number(name).value
+
+    def text(self, name: str) -> str:
+        return self.number(name).text
+
+    def add_list(self, caption: str, items: dict[str, tuple[str, Number]]) -> None:
+        """Numbers that stand alone, each with its words."""
+        self.numbers |= {name: number for name, (_, number) in items.items()}
+        rows = [[words, number.text] for words, number in items.values()]
+        self.display.append({"caption": caption, "header": ["Quantity", "Value"], "rows": rows})
+
+    def add_table(
+        self, table: str, caption: str, header: dict[str, str], rows: dict[str, dict[str, Number | str]]
+    ) -> None:
+        """`header` names the columns to show. The first is the row's name, unless the row has a cell for it.
+
+        Numbers are called `row.column`. With no name for `table`, they go into no tidy table of their own.
+        """
+        first = next(iter(header))
+        rows = {name: {first: name} | row for name, row in rows.items()}
+        for name, row in rows.items():
+            self.numbers |= {f"{name}.{column}": cell for column, cell in row.items() if isinstance(cell, Number)}
+            values = {column: cell.value if isinstance(cell, Number) else cell for column, cell in row.items()}
+            if table:
+                self.tables.setdefault(table, []).append(values)
+        texts = [[getattr(row[key], "text", row[key]) for key in header] for row in rows.values()]
+        self.display.append({"caption": caption, "header": list(header.values()), "rows": texts})
+
+    def summary(self, name: str = "") -> dict[str, Any]:
+        """As the workflow saves it. Every number also goes into the table `calculators`."""
+        numbers = [
+            {"type": self.type, "name": key, "value": n.value, "mcse": n.mcse} for key, n in self.numbers.items()
+        ]
+        tables = {"calculators": numbers} | self.tables
+        named = {table: [{"calculator": name} | row for row in rows] for table, rows in tables.items()}
+        return asdict(self) | {"tables": named}
+
+    def __repr__(self) -> str:
+        blocks = ["\n".join(self.findings)]
+        for table in self.display:
+            lines = [table["header"], *table["rows"]]
+            widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+            padded = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+            blocks.append("\n".join([table["caption"], *padded]))
+        return "\n\n".join(blocks)

@@ -1,0 +1,1 @@
+"""What a publication printed, compared with what is rebuilt."""
