@@ -52,9 +52,11 @@ class Part:
     rows: Array
     unused: int = 0  # participants whom only this file has
 
+    take: Sequence[str] = ()  # the only columns that it gives, and which then come from nowhere else
+
     def offers(self, name: str) -> bool:
-        take = self.file.take if isinstance(self.file, Join) else []
-        return (not take or label_key(name) in map(label_key, take)) and self.table.find(name) is not None
+        taken = not self.take or label_key(name) in map(label_key, self.take)
+        return taken and self.table.find(name) is not None
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ class Sheet:
         if (found < 0).all():
             raise theirs.problem(f"No participant here is in {ours.table.file}. Write them alike, or correct `by`.")
         unused = int(named.sum()) - np.count_nonzero(np.bincount(found[found >= 0]))
-        return Part(join, theirs.table, np.where(found < 0, -1, theirs.rows[found]), int(unused))
+        return Part(join, theirs.table, np.where(found < 0, -1, theirs.rows[found]), int(unused), join.take)
 
     def __len__(self) -> int:
         return len(self.parts[0].rows if self.rows is None else self.rows)
@@ -122,12 +124,12 @@ class Sheet:
         if derived and holders:
             raise misnamed(name, f"{holders[0].table.file} has a column '{name}' already. Derive it under a new name.")
         if not derived and not holders:
-            titles = [title for part in self.parts for title in part.table.header if title]
+            titles = [title for part in self.parts for title in part.take or part.table.header if title]
             files = " or ".join(part.table.file for part in self.parts)
             raise misnamed(
                 name, f"There is no column '{name}' in {files}. {nearest(name, [*titles, *self.settings.derive])}"
             )
-        return [part for part in holders if isinstance(part.file, Join) and part.file.take] or holders
+        return [part for part in holders if part.take] or holders
 
     def column(self, name: str) -> Column:
         if holders := self._holders(name):

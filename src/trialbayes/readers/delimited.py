@@ -131,7 +131,7 @@ def read_delimited(path: Path, file: str, wanted: Wanted, encoding: str | None) 
     # Old Windows programs end a file with Ctrl-Z.
     data = read_text(path, encoding).encode().rstrip(b"\x1a")
     if b"\0" in data:
-        raise UserError("This is not a text file. Give it the ending of its format, or export it as CSV.")
+        raise UserError("This holds bytes that are not text. Give it the ending of its format, or set `encoding`.")
     delimiter, top = _layout(data, wanted)
     header = [tidy_label(title) for title in top[0][1]]
     chosen = positions(header, wanted)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from trialbayes.core.errors import UserError
 from trialbayes.core.labels import label_key, number_label, tidy_label
 from trialbayes.readers.table import Cells, Table, Wanted, check_rows, positions
 
@@ -32,6 +33,7 @@ def _table(file: str, names: list[str], wanted: Wanted, load: Callable[[list[str
 
 
 def _from_arrow(column: pa.ChunkedArray) -> Cells:
+    column.validate(full=True)
     kind = column.type
     if pa.types.is_dictionary(kind):
         return _from_arrow(column.cast(kind.value_type))
@@ -69,11 +71,19 @@ def _value_labels(labels: dict[Any, Any]) -> dict[str, str]:
     }
 
 
+def _format_name(sas_format: str | None) -> str:
+    return (sas_format or "").upper().rstrip("0123456789.")
+
+
 def read_statistical(path: Path, file: str, wanted: Wanted, encoding: str | None, catalog: str | None) -> Table:
     """The library turns special and user-defined missing codes into gaps."""
     import pyreadstat
 
     function, kind = STATISTICAL[path.suffix.lower()]
+
+    # This format does not say how many rows it has, so the library cannot tell that some are lost.
+    if function == "read_xport" and path.stat().st_size % 80:
+        raise UserError("A transport file is made of 80-byte records, so this one is cut short. Copy it again.")
 
     def read(**options: Any) -> Any:
         return getattr(pyreadstat, function)(str(path), encoding=encoding, output_format="dict", **options)
@@ -83,12 +93,8 @@ def read_statistical(path: Path, file: str, wanted: Wanted, encoding: str | None
     labels = about.variable_value_labels
     if catalog:
         formats = pyreadstat.read_sas7bcat(catalog, encoding=encoding, output_format="dict")[1].value_labels
-        formats = {name.upper(): values for name, values in formats.items()}
-        used = {
-            name: (format_ or "").upper().rstrip("0123456789.")
-            for name, format_ in about.original_variable_types.items()
-        }
-        labels = {name: formats.get(format_, {}) for name, format_ in used.items()}
+        formats = {_format_name(name): values for name, values in formats.items()}
+        labels = {name: formats.get(_format_name(used), {}) for name, used in about.original_variable_types.items()}
 
     def cells(name: str, values: list[Any]) -> Cells:
         found = Cells.of(values)

@@ -40,13 +40,14 @@ def _texts(row: list[Any]) -> list[str]:
     return [tidy_label(number_label(cell) if isinstance(cell, float) else str(cell)) for cell in row]
 
 
-def _choose(book: CalamineWorkbook, wanted: Wanted, name: str | None) -> tuple[Any, int]:
+def _choose(book: CalamineWorkbook, wanted: Wanted, name: str | None, merged: bool) -> tuple[Any, int]:
     """The sheet that holds most of the wanted columns, and its header's row."""
     names = [title for title in book.sheet_names if name is None or label_key(title) == label_key(name)]
     if name and not names:
         raise UserError(f"There is no sheet '{name}'. {nearest(name, book.sheet_names)}")
     best, most = list[tuple[Any, int]](), 0
-    for sheet in map(book.get_sheet_by_name, names):
+    for title in names:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=merged)
         top = list(map(_texts, sheet.to_python(skip_empty_area=False, nrows=4 * limits.TITLE_ROWS)))
         start, found = find_header(top, wanted)
         if any(map(any, top)) and found >= most:
@@ -61,7 +62,7 @@ def _choose(book: CalamineWorkbook, wanted: Wanted, name: str | None) -> tuple[A
 def read_workbook(path: Path, file: str, wanted: Wanted, sheet_name: str | None) -> Table:
     _check_size(path)
     with CalamineWorkbook.from_path(path) as book:
-        sheet, start = _choose(book, wanted, sheet_name)
+        sheet, start = _choose(book, wanted, sheet_name, merged=path.suffix.lower() != ".ods")
         grid: Grid = sheet.to_python(skip_empty_area=False)
     # A cell merged down several rows is shown in all of them, but stored in the first.
     for (first, column), (last, _) in sheet.merged_cell_ranges or ():

@@ -1,5 +1,6 @@
 """The keys of a trial file that say where its participant rows are and how to clean them."""
 
+import codecs
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Literal, Self
 
@@ -54,7 +55,7 @@ class DataFile(Settings):
             raise ValueError(
                 f"'{encoding}' is no encoding. Give one such as `utf-8`, `cp1251` or `shift_jis`."
             ) from None
-        return encoding
+        return encoding and codecs.lookup(encoding).name.removesuffix("-sig")
 
 
 class Join(DataFile):

@@ -34,9 +34,10 @@ class _AsTyped(GenerateJsonSchema):
             return full
         if full.get("type") == "array":
             return {"anyOf": [full, full.get("items", {})]}
-        if full.get("type") == "object" and "properties" not in full:
-            return {"anyOf": [full, {"type": "string"}, {"type": "array", "items": {"type": "string"}}]}
-        return full
+        if "properties" in full:
+            return full
+        # Any other such validator lets a name, or a list of names, stand for the block.
+        return {"anyOf": [full, {"type": "string"}, {"type": "array", "items": {"type": "string"}}]}
 
     def model_schema(self, schema: Any) -> Schema:
         full = super().model_schema(schema)
