@@ -44,11 +44,12 @@ def test_a_normal_alternative_on_the_standardised_difference():
     assert run({"shape": "normal", "scale": 1}, t=2.03, n=80)["h.bf01"] == pytest.approx(1.208093, abs=5e-7)
 
 
-def test_two_samples_match_the_closed_form_of_a_normal_alternative():
+@pytest.mark.parametrize(("t", "n"), [(-2.4, [20, 30]), (12, [400, 300]), (9, [2, 2]), (1, [10**6, 10**6])])
+def test_two_samples_match_the_closed_form_of_a_normal_alternative(t, n):
     # Under d ~ N(0, s), t is a central t stretched by sqrt(1 + s² n₁ n₂ / (n₁ + n₂)).
-    stretch = np.sqrt(1 + 0.5**2 * 20 * 30 / 50)
-    expected = stats.t.pdf(-2.4, 48, scale=stretch) / stats.t.pdf(-2.4, 48)
-    assert run({"shape": "normal", "scale": 0.5}, t=-2.4, n=[20, 30])["h.bf10"] == pytest.approx(expected, rel=1e-7)
+    stretch = np.sqrt(1 + 0.5**2 * n[0] * n[1] / sum(n))
+    expected = stats.t.pdf(t, sum(n) - 2, scale=stretch) / stats.t.pdf(t, sum(n) - 2)
+    assert run({"shape": "normal", "scale": 0.5}, t=t, n=n)["h.bf10"] == pytest.approx(expected, rel=1e-7)
 
 
 @pytest.mark.parametrize(

@@ -23,9 +23,9 @@ rule calculate:
         **outputs("calculate"),
     log:
         log("calculate"),
+    localrule: True
     conda:
         ENVIRONMENT
-    localrule: True
     params:
         python=sys.executable,
     shell:
@@ -39,9 +39,9 @@ rule draw_calculator:
         **outputs("draw_calculator"),
     log:
         log("draw_calculator"),
+    localrule: True
     conda:
         ENVIRONMENT
-    localrule: True
     params:
         python=sys.executable,
     shell:

@@ -15,7 +15,7 @@ from trialbayes.core.scale import Array, Measure, Scale
 from trialbayes.core.settings import Fraction, Label, OneOrMore, Positive
 from trialbayes.priors.published import from_interval
 
-_CONCLUSIONS = {1: "evidence for the effect", 0: "inconclusive", -1: "evidence for no effect"}
+_CONCLUSIONS = {1: "evidence for the alternative", 0: "inconclusive", -1: "evidence against the alternative"}
 _FORMS = ({"estimate", "se"}, {"estimate", "interval", "level"})
 
 
@@ -136,8 +136,9 @@ class BayesFactor(Calculator):
         def holds(factor: float) -> bool:
             return self._conclusion(log_factor(factor)) == conclusion
 
-        least = _edge(holds, factors[here::-1], held[here::-1]) or 0.0
-        most = _edge(holds, factors[here:], held[here:]) or np.inf
+        # A factor tends to 1 as the prediction shrinks and to 0 as it grows. Any other region stops with the search.
+        least = _edge(holds, factors[here::-1], held[here::-1]) or (small if conclusion else 0.0)
+        most = _edge(holds, factors[here:], held[here:]) or (np.inf if conclusion < 0 else large)
         low, high = (quantity(end) for end in sorted((shown(least), shown(most))))
         result.plot.setdefault("alternatives", {})[name] = {
             "varied": varied,
@@ -164,20 +165,24 @@ class BayesFactor(Calculator):
 
 
 def _standardised_likelihood(t: float, sizes: list[int]) -> Likelihood:
-    """The non-central t density of the statistic, as a function of Cohen's d."""
-    from scipy.stats import nct
+    """The non-central t density of the statistic as a function of Cohen's d, up to a constant.
 
+    SciPy's overflows for a few hundred participants, so this integrates over the sample SD, around the mode of its log.
+    """
     df, root_n = sum(sizes) - len(sizes), sum(1 / size for size in sizes) ** -0.5
-    spread = np.sqrt(1 + t**2 / (2 * df))
+    steps, total = np.linspace(-3.6, 3.6, 49), df + t**2
 
     def log(effect: Array) -> Array:
-        # Further out the density is below the smallest float, and slow to evaluate.
-        near, density = np.abs(effect * root_n - t) < 38 * spread, np.zeros(effect.shape)
-        density[near] = nct.pdf(t, df, effect[near] * root_n)
-        with np.errstate(divide="ignore"):
-            return np.log(density)
+        shift = np.clip(effect * root_n, -1e4, 1e4)[..., None]
+        mode = (t * shift + np.sqrt((t * shift) ** 2 + 4 * total * (df + 1))) / (2 * total)
+        width = (total * mode**2 + df + 1) ** -0.5
+        log_sd = np.log(mode) + width * np.sinh(steps)
+        sd = np.exp(log_sd)
+        terms = (df + 1) * log_sd - df * (sd**2 - 1) / 2 - (t * sd - shift) ** 2 / 2
+        peak = terms[..., len(steps) // 2]
+        return peak + np.log(width[..., 0] * (np.exp(terms - peak[..., None]) @ np.cosh(steps)))
 
-    return Likelihood(log, t / root_n, spread / root_n)
+    return Likelihood(log, t / root_n, np.sqrt(1 + t**2 / (2 * df)) / root_n)
 
 
 def _shapes(prediction: Prediction, likelihood: Likelihood) -> dict[str, Array]:

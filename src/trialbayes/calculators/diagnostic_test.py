@@ -13,6 +13,13 @@ from trialbayes.core.scale import Array
 from trialbayes.core.settings import Fraction, OneOrMore, Probability
 
 
+def _chance(value: float) -> Number:
+    """Screening deals in probabilities too small for a percentage."""
+    if 0 < value < 0.001:
+        return Number(float(value), f"1 in {format_number(1 / value)}", kind="probability")
+    return probability(value)
+
+
 class DiagnosticTest(Calculator):
     type: Literal["diagnostic_test"] = "diagnostic_test"
     """Updating on test results."""
@@ -46,7 +53,7 @@ class DiagnosticTest(Calculator):
 
     def _fill(self, result: Result, level: float, seed: int) -> None:
         after = expit(self._log_odds())
-        before = [assumed(self.prevalence), *map(probability, after)]
+        before = [assumed(self.prevalence), *map(_chance, after)]
         rows: dict[str, dict[str, Number | str]] = {
             f"test_{index + 1}": {
                 "test": str(index + 1),

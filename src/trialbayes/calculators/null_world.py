@@ -150,8 +150,8 @@ class NullWorld(Calculator):
             f"The observed difference of {result.text('observed')} lies "
             f"{'inside' if abs(observed) > result['limit'] else 'outside'} the two-sided rejection region: "
             f"{round(result['as_extreme'] * self.simulations):,} of the {self.simulations:,} simulated trials are as "
-            f"far from 0 ({result.text('p_value')}). This is how rare such a result is if there is no effect, and not "
-            "the probability that there is none."
+            f"far from 0, and the normal curve gives {result.text('p_value')}. This is how rare such a result is if "
+            "there is no effect, and not the probability that there is none."
         )
 
     def _histogram(self, differences: Array, se: float) -> dict[str, Array]:

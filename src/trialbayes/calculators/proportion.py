@@ -44,7 +44,9 @@ class Beta:
         """Points over all of 0 to 1, closer together where the density lies."""
         low, high = self.quantile([1e-6, 1 - 1e-6])
         x = np.union1d(np.linspace(0, 1, 201), np.linspace(low, high, 201))
-        x = x[(x > (1e-3 if self.a < 1 else -1)) & (x < (1 - 1e-3 if self.b < 1 else 2))]
+        # A shape under 1 makes the density infinite at that end.
+        margin = max((high - low) / 1000, 1e-12)
+        x = x[(x > (margin if self.a < 1 else -1)) & (x < (1 - margin if self.b < 1 else 2))]
         return {"x": x, "y": np.exp(self.log_density(x))}
 
     def __str__(self) -> str:
@@ -168,7 +170,6 @@ class Proportion(EventCount, Calculator):
             )
         se, distance = result[f"{first}.se"], abs(estimate - null)
         x = np.union1d(null + se * np.linspace(-4.5, 4.5, 201), null + 1.15 * distance * np.linspace(-1, 1, 101))
-        x = x[(x >= 0) & (x <= 1)]
         result.plot["sampling"] = {"name": first, "x": x, "y": np.exp(normal_log_density(x, null, se))}
         reach = score_interval(self.events, self.n, 1 - (1 - level) / 100)
         nulls = np.union1d(np.linspace(*reach, 301), [estimate]).clip(1e-12, 1 - 1e-12)

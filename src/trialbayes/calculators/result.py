@@ -48,6 +48,7 @@ class Result:
     tables: Tables = field(default_factory=dict)
     display: list[dict[str, Any]] = field(default_factory=list)
     plot: dict[str, Any] = field(default_factory=dict)  # what the figures need, so that they compute nothing
+    withheld: tuple[str, ...] = ()  # how the names begin that a failed fit would have given
 
     def number(self, name: str) -> Number:
         if name not in self.numbers:

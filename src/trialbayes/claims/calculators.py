@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from trialbayes.calculators import Calculator, Result
+from trialbayes.calculators.result import Number
 from trialbayes.claims.rounding import roundings
 from trialbayes.claims.verdict import Lookup, judge
 from trialbayes.core.tables import Row
@@ -20,4 +21,7 @@ def judge_calculator(
             with suppress(ValueError):
                 yield calculator.model_validate(calculator.dump() | inputs).calculate(level, seed).numbers.get
 
-    return judge(calculator.claims, result.number, rerun, file, "claims")
+    def rebuilt(name: str) -> Number | None:
+        return None if name.startswith(result.withheld) else result.number(name)
+
+    return judge(calculator.claims, rebuilt, rerun, file, "claims")

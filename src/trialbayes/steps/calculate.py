@@ -14,7 +14,11 @@ def run(request: Request) -> None:
     result = calculator.calculate(level, seed)
     if isinstance(calculator, Proportion) and calculator.check_with_stan:
         sampled = read_json(request.inputs["sampled"])
-        calculator.compare_draws(result, np.array(sampled["draws"]), sampled["ess"], level)
+        if sampled["reason"]:
+            result.findings.append(sampled["reason"])
+            result.withheld = ("stan.", "closed_form.")
+        else:
+            calculator.compare_draws(result, np.array(sampled["draws"]), sampled["ess"], level)
     verdicts = judge_calculator(calculator, result, level, seed, request.settings["file"])
     result.tables["reproduction"] = [{"source": name} | row for row in verdicts]
     write_json(request.outputs["summary"], result.summary(name))

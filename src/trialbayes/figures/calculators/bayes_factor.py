@@ -38,11 +38,11 @@ def draw(plot: Plot, numbers: Plot) -> Iterator[Drawing]:
 def _robustness(axes: Axes, curves: Plot, scale: Scale, convincing: float, numbers: Plot, name: str) -> None:
     factors, heights = np.array(curves["factors"]), np.array(curves["log_bf10"], dtype=float) / np.log(10)
     least, most = curves["region"][0], curves["region"][1] or np.inf
-    span = (min(0.05, least / 2 or 1), max(8, 2 * min(most, 100) if most < np.inf else 0))
+    span = (min(0.05, max(least, 0.002) / 2 if least else 1), max(8, 2 * min(most, 100) if most < np.inf else 0))
     shown = (factors >= span[0] / 1.3) & (factors <= span[1] * 1.3)
     here, line = numbers[f"{name}.log_bf10"]["value"] / np.log(10), np.log10(convincing)
     axes.plot(factors[shown], heights[shown], color=POSTERIOR)
-    axes.plot(1, here, "o", color=INK)
+    axes.plot(1, here, "o", color=INK, clip_on=False)
     axes.axvspan(max(least, span[0]), min(most, span[1]), color=POSTERIOR, alpha=0.1, linewidth=0)
     for level in (-line, line):
         axes.axhline(level, color=GREY, linewidth=0.8, linestyle=":")

@@ -36,6 +36,8 @@ def _test(plot: Plot, numbers: Plot) -> Drawing:
     left.set(title=f"Estimates to expect if the truth is {null['value']:.12g}", xlabel=wrap(plot["label"], 50))
     density_axis(left, 1.25)
     left.legend(loc="upper left")
+    for axes in (left, right):
+        axes.locator_params(axis="x", nbins=6)
 
     lower, upper = numbers["lower"], numbers["upper"]
     right.plot(plot["inversion"]["x"], plot["inversion"]["y"], color=GREY)

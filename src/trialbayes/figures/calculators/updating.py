@@ -17,14 +17,14 @@ def draw_test_results(plot: Plot, numbers: Plot) -> Iterator[Drawing]:
     bars = left.bar(["With the\ncondition", "Without it"], plot["groups"], 0.6, color=[HARM, GREY])
     left.bar_label(bars, [format_number(people, digits=1) for people in plot["groups"]], padding=2)
     left.set_title(f"Who tests {plot['results'][0]} among {plot['people']:,}", pad=12)
-    left.set_ylabel("People")
+    left.set(ylabel="People", yticks=[])
     left.margins(y=0.1)
 
     steps = np.arange(len(plot["probabilities"]))
     right.plot(steps, plot["probabilities"], "o-", color=POSTERIOR, clip_on=False)
     percent_axis(right, "Probability of the condition")
     right.set_title("After each result", pad=12)
-    right.margins(x=0.1)
+    right.set_xlim(-0.25 * steps[-1], 1.08 * steps[-1])
     if len(steps) <= 7:
         right.set_xticks(steps, ["Before", *(f"Test {n}\n{said}" for n, said in enumerate(plot["results"], 1))])
         for step, chance, text in zip(steps, plot["probabilities"], plot["labels"], strict=True):
