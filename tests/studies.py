@@ -63,7 +63,7 @@ class StudyFolder:
     def table(self, name, **where):
         labels = dict.fromkeys(["trial", "outcome", "variant", "arm", "versus", "prior", "published"], str)
         path = self.root / f"results/tables/{name}.csv"
-        table = pd.read_csv(path, dtype=labels, keep_default_na=False, na_values=[""], float_precision="round_trip")
+        table = pd.read_csv(path, dtype=labels, keep_default_na=False, na_values=[""])
         for column, value in where.items():
             table = table[table[column] == value]
         return table

@@ -79,6 +79,52 @@ rule summarise:
         RUN
 
 
+rule subgroups:
+    input:
+        inputs("subgroups"),
+    output:
+        **outputs("subgroups"),
+    log:
+        log("subgroups"),
+    conda:
+        ENVIRONMENT
+    threads: lambda wildcards: PLAN.sampling_threads(wildcards.key, workflow.cores)
+    params:
+        python=sys.executable,
+    shell:
+        RUN
+
+
+rule tipping:
+    input:
+        inputs("tipping"),
+    output:
+        **outputs("tipping"),
+    log:
+        log("tipping"),
+    conda:
+        ENVIRONMENT
+    params:
+        python=sys.executable,
+    shell:
+        RUN
+
+
+rule curves:
+    input:
+        inputs("curves"),
+    output:
+        **outputs("curves"),
+    log:
+        log("curves"),
+    conda:
+        ENVIRONMENT
+    params:
+        python=sys.executable,
+    shell:
+        RUN
+
+
 rule gather_tables:
     input:
         inputs("tables"),

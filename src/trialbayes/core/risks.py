@@ -28,3 +28,13 @@ def treated_risk(measure: str, effect: Any, control: float) -> Any:
         if measure == "odds_ratio":
             return 1 / (1 + np.exp(-link))
         return np.clip(np.exp(link) if measure == "risk_ratio" else link, 0, 1)
+
+
+# The measures that compare arms by standardisation, and what each compares.
+QUANTITY_OF = {
+    "risk_ratio": "risk",
+    "risk_difference": "risk",
+    "marginal_odds_ratio": "risk",
+    "rate_difference": "rate",
+    "rmst_difference": "rmst",
+}

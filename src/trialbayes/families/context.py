@@ -10,7 +10,8 @@ from trialbayes.families.dataset import Dataset
 from trialbayes.families.estimate import Estimate
 from trialbayes.families.model import Model
 from trialbayes.families.outcome import Absolute, Effect, Modelled, Outcome
-from trialbayes.priors.resolve import Context
+from trialbayes.priors.mixture import Mixture
+from trialbayes.priors.resolve import Context, resolve
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,10 @@ class Survey:
     shape: Approximation  # under a flat prior, or under a weak one where that is improper
 
     @classmethod
-    def of(cls, model: Model) -> "Survey":
+    def of(cls, model: Model, overall: Separation | None = None) -> "Survey":
+        """Shrunken interactions have no likelihood of their own to maximise, and take the `overall` model's verdict."""
+        if overall:
+            return cls(model, overall, approximate(Target(model, precision=1.0 * overall.effects)))
         fit = maximum_likelihood(model)
         separation = Separation.of(model, fit)
         start = None if separation.anywhere else fit.parameters
@@ -62,3 +66,8 @@ def prior_context(outcome: Outcome, data: Dataset | None) -> Context:
         return make_context(outcome, outcome.control_risk, {"se": outcome.normal()[1], **size})
     assert isinstance(outcome, Modelled) and data
     return make_context(outcome, outcome.control_risk(data), Survey.of(outcome.model(data)).precision)
+
+
+def primary_prior(outcome: Modelled, data: Dataset, survey: Survey) -> tuple[str, Mixture]:
+    name, prior = next(iter((outcome.priors or {}).items()))
+    return name, resolve(prior, make_context(outcome, outcome.control_risk(data), survey.precision))

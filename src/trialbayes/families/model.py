@@ -125,7 +125,7 @@ class Model:
         """The effects at each visit, in the outcome's units."""
         return {}
 
-    def intraclass_correlation(self, draws: Array, scale: Array) -> Array | None:
+    def intraclass_correlation(self, draws: Array, scale: Array) -> Array:
         return scale**2 / (scale**2 + self.latent_variance)
 
     def under_control(self, parameters: Array) -> Array:

@@ -16,6 +16,8 @@ class Plan:
     def __init__(self, study: Study) -> None:
         self.study = study
         results = [*trials.jobs(study), *calculators.jobs(study), *designs.jobs(study)]
+        if any(trials.COMPILE.outputs["program"] in job.inputs.values() for job in results):
+            results = [*trials.stan_jobs(), *results]
         summaries = outputs_named(results, "summary")
         tables = Job(TABLES, settings={"order": list(summaries)}, inputs=summaries)
         reports = list(documents.jobs(study, results, tables))

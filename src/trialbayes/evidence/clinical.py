@@ -1,0 +1,58 @@
+"""Effects as a clinician weighs them: numbers needed to treat, and absolute effects at other control risks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from trialbayes.core.formatting import format_number
+from trialbayes.core.risks import treated_risk
+from trialbayes.core.scale import Scale
+from trialbayes.core.tables import Row
+from trialbayes.families.outcome import Outcome
+
+_CONTROL_RISKS = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5)
+_LABELS = ("arm", "versus", "prior")
+
+
+def number_needed(row: Row, benefit: int) -> Row:
+    """From a risk difference. Positive numbers are to benefit one person and negative ones to harm one.
+
+    An interval that spans no difference runs from benefit through infinity to harm (Altman, BMJ 1998;317:1309).
+    """
+    best, worst = sorted((benefit * row["lower"], benefit * row["upper"]), reverse=True)
+    with np.errstate(divide="ignore"):
+        numbers = 1 / np.array([benefit * row["estimate"], best, worst])
+    errors = numbers**2 * (row.get("mcse") or 0) * [1, 2, 2]
+    middle, first, last = (
+        f"{'NNTB' if n > 0 else 'NNTH'} {format_number(abs(n), e, digits=2)}" if np.isfinite(n) else "∞"
+        for n, e in zip(numbers, errors, strict=True)
+    )
+    through = " to ∞" if best > 0 > worst else ""
+    return dict(zip(("nnt", "nnt_best", "nnt_worst"), numbers, strict=True)) | {
+        "text": f"{middle} ({first}{through} to {last})"
+    }
+
+
+def numbers_needed(effects: list[Row], scale: Scale) -> Iterator[Row]:
+    for row in effects:
+        if row["measure"] == "risk_difference" and row["status"] == "ok":
+            yield {key: row[key] for key in _LABELS} | number_needed(row, scale.benefit)
+
+
+def absolute_effects(effects: list[Row], outcome: Outcome) -> Iterator[Row]:
+    scale = outcome.scale
+    if not (outcome.has_event and scale.is_ratio):
+        return
+    for row in (row for row in effects if row["measure"] == scale.measure and row["status"] == "ok"):
+        for risk in outcome.control_risks or _CONTROL_RISKS:
+
+            def restated(ratio: float | None, risk: float = risk) -> float:
+                # A profile interval may have no upper limit, which a table holds as a gap.
+                with np.errstate(divide="ignore"):
+                    return treated_risk(scale.measure, np.log(np.inf if ratio is None else ratio), risk) - risk
+
+            found = {key: restated(row[key]) for key in ("estimate", "lower", "upper")}
+            for key, error in (("estimate", "mcse"), ("lower", "lower_mcse"), ("upper", "upper_mcse")):
+                found |= {error: abs(restated(row[key] + row[error]) - found[key])} if error in row else {}
+            labels = {key: row[key] for key in _LABELS} | {"measure": "risk_difference", "control_risk": risk}
+            yield labels | found | {"level": row["level"], "number_needed": number_needed(found, scale.benefit)["text"]}

@@ -1,0 +1,75 @@
+"""All that the data say before any prior: the frequentist fit, tests, model checks and the effect's likelihood."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from trialbayes.core.tables import Tables
+from trialbayes.evidence.fragility import fisher_p, fragility_index
+from trialbayes.evidence.frequentist import frequentist_tables, is_adjusted, rubin
+from trialbayes.evidence.likelihood import effect_likelihood, normal_likelihood
+from trialbayes.families.context import Survey
+from trialbayes.families.dataset import Dataset
+from trialbayes.families.missing import analysed_sets
+from trialbayes.families.model import GROUP_SCALE, NUISANCE_SD, Model
+from trialbayes.families.outcome import Modelled
+
+
+def _tests(outcome: Modelled, data: Dataset, level: float) -> Tables:
+    tests, fragility = [{"versus": data.arms[0] if row["arm"] else "", **row} for row in outcome.tests(data)], []
+    counts = outcome.two_by_two(data) if data.grouping != "cluster" else []
+    for name, arm in zip(data.arms[1:], counts[1:], strict=False):
+        labels = {"arm": name, "versus": data.arms[0], "p_value": fisher_p(arm, counts[0])}
+        tests.append(labels | {"test": "Fisher's exact"})
+        fragility.append(
+            labels | {"alpha": round(1 - level, 10), "fragility_index": fragility_index(arm, counts[0], 1 - level)}
+        )
+    return {"tests": tests, "fragility": fragility}
+
+
+def _nuisance_words(model: Model) -> list[str]:
+    design, words = model.design, []
+    if design.n_fixed > model.n_effects:
+        parts = ["the intercept"] * model.has_intercept + ["each adjustment's coefficient"] * bool(design.adjusted_for)
+        words.append(
+            f"A normal prior with mean 0 and SD {NUISANCE_SD:g} is on {' and '.join(parts)}, with every column centred"
+            + " and every covariate divided by its SD" * bool(model.data.covariates)
+            + "."
+        )
+    if design.n_groups:
+        words.append(f"The SD between {model.data.grouping}s has a half-normal prior with scale {GROUP_SCALE:g}.")
+    return words + model.prior_words()
+
+
+def from_likelihood(outcome: Modelled, data: Dataset, level: float, seed: int) -> dict[str, Any]:
+    sets = analysed_sets(outcome, data, seed)
+    tables, fits = frequentist_tables(outcome, sets, level)
+    imputed = len(sets) > 1
+    survey = Survey.of(outcome.model(data if imputed else sets[0]))
+    model, count = survey.model, survey.model.n_effects
+    if imputed and fits:
+        estimates = np.array([fit.parameters[:count] * each.unit for each, fit in fits])
+        covariances = np.array([fit.covariance[:count, :count] * each.unit**2 for each, fit in fits])
+        # A risk ratio's fit is logistic, so its pooled coefficients are not the model's measure.
+        same_measure = type(fits[0][0]) is type(model)
+        likelihood = normal_likelihood(*rubin(estimates, covariances)[:2]) if same_measure else []
+    else:
+        likelihood = [] if imputed else effect_likelihood(survey)
+    checks = model.checks(survey.shape.typical[1].at)
+    tables["model_checks"] = [{"check" if k == "name" else k: v for k, v in asdict(check).items()} for check in checks]
+    facts = {
+        "arms": data.arms,
+        "n": fits[0][0].n if fits else round(sets[0].weight[sets[0].known].sum()),
+        "model": model.name,
+        "adjusted": is_adjusted(model),
+        "adjusted_for": model.design.adjusted_for,
+        "grouping": data.grouping,
+        "n_groups": model.design.n_groups,
+        "nuisance_priors": _nuisance_words(model),
+        "separated": survey.separation.effects,
+        "imputations": len(sets) if imputed else 0,
+        "control_risk": outcome.control_risk(data),
+    }
+    tests = {} if imputed else _tests(outcome, sets[0], level)
+    return {"tables": tables | tests, "facts": facts, "likelihood": [asdict(arm) for arm in likelihood]}

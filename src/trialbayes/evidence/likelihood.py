@@ -1,0 +1,174 @@
+"""The trial's own likelihood for each treatment effect, with everything else integrated out.
+
+At each of some 30 values of one effect, the other parameters are integrated by Laplace's method (Tierney and Kadane,
+JASA 1986;81:82), and the SD between groups over a grid. That follows the likelihood far into its tails, where a
+conflicting prior pulls and where a Bayes factor is decided. The other arms' effects are kept as a quadratic, because
+their priors move the shared control.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from trialbayes.core.scale import Array
+from trialbayes.evidence.marginals import OnGrid
+from trialbayes.families.approximate import Approximation
+from trialbayes.families.context import Survey
+from trialbayes.families.model import Model
+from trialbayes.priors.mixture import Mixture
+
+# The quadratics are taken where priors on the other arms of these widths, in SEs, would leave them.
+_ANCHORS = (5.0, 1.0, 0.3)
+_MOST_COMBINATIONS = 300
+
+
+def interpolate(nodes: Array, values: Array, x: Array) -> Array:
+    """By the cubic through the four nearest nodes, which is exact for a normal likelihood's logarithm."""
+    near = (np.searchsorted(nodes, x) - 2).clip(0, len(nodes) - 4)[:, None] + np.arange(4)
+    at, weights = nodes[near], np.ones(near.shape)
+    for i, j in product(range(4), repeat=2):
+        weights[:, i] *= (x - at[:, j]) / (at[:, i] - at[:, j]) if i != j else 1
+    return (values[..., near] * weights).sum(axis=-1)
+
+
+@dataclass(frozen=True)
+class ArmLikelihood:
+    """At each node, the log likelihood of the other effects x is `constant + linear'x - x'precision x / 2`.
+
+    These are indexed by anchor and node, and `expanded_at` is where each quadratic was taken. One node is exactly 0.
+    """
+
+    estimate: float
+    se: float
+    nodes: Array
+    constant: Array
+    linear: Array
+    precision: Array
+    expanded_at: Array
+
+    @classmethod
+    def load(cls, saved: dict[str, Any]) -> "ArmLikelihood":
+        arrays = {name: np.array(value, dtype=float) for name, value in saved.items() if isinstance(value, list)}
+        return cls(
+            **saved
+            | arrays
+            | {"precision": arrays["precision"].reshape(*arrays["linear"].shape, arrays["linear"].shape[-1])}
+        )
+
+    def _given_normals(self, means: Array, sds: Array) -> Array:
+        """Integrates the other effects over independent normal priors, trusting the nearest anchors most."""
+        precision, pull = self.precision + np.diag(sds**-2), self.linear + means / sds**2
+        centre = np.linalg.solve(precision, pull[..., None])[..., 0]
+        log_area = ((pull * centre).sum(-1) - np.linalg.slogdet(precision)[1] - (means / sds) @ (means / sds)) / 2
+        away = centre - self.expanded_at
+        trust = (0.05 + np.einsum("ani,anij,anj->an", away, self.precision, away)) ** -2
+        return (trust * (self.constant + log_area - np.log(sds).sum())).sum(axis=0) / trust.sum(axis=0)
+
+    def at_nodes(self, prior: Mixture) -> Array:
+        """The log likelihood of this effect when each of the others has the prior, relative to that of no effect."""
+        others = self.linear.shape[-1]
+        if prior.is_flat or len(prior.weights) ** others > _MOST_COMBINATIONS:
+            prior = Mixture.normal(0, 1e4 * self.se) if prior.is_flat else Mixture.normal(prior.mean, prior.sd)
+        weights, means, sds = map(np.array, (prior.weights, prior.means, prior.sds))
+        choices = (list(choice) for choice in product(range(len(weights)), repeat=others))
+        values = np.logaddexp.reduce(
+            [np.log(weights[c]).sum() + self._given_normals(means[c], sds[c]) for c in choices]
+        )
+        return values - values[np.abs(self.nodes).argmin()]
+
+    def log_likelihood(self, x: Array, prior: Mixture) -> Array:
+        return interpolate(self.nodes, self.at_nodes(prior), x.clip(self.nodes[0], self.nodes[-1]))
+
+    def posterior(self, prior: Mixture, points: int = 3001) -> OnGrid:
+        ends = np.arcsinh((self.nodes[[0, -1]] - self.estimate) / self.se)
+        grids = [self.estimate + self.se * np.sinh(np.linspace(*ends, points)), np.zeros(1)]
+        grids += [
+            m + s * np.linspace(-8, 8, points // 8) for m, s in zip(prior.means, prior.sds, strict=True) if s < self.se
+        ]
+        x = np.unique(np.concatenate(grids).clip(self.nodes[0], self.nodes[-1]))
+        log_density = self.log_likelihood(x, prior) + prior.log_density(x)
+        density = np.exp(log_density - log_density.max())
+        area = np.append(0, np.cumsum((density[1:] + density[:-1]) * np.diff(x) / 2))
+        return OnGrid(x, area / area[-1], float(np.log(area[-1]) + log_density.max()))
+
+
+def _nodes(estimate: float, se: float, furthest: float = np.inf) -> Array:
+    """Close together near the estimate, out to 30 SEs and past no effect, which is one of them."""
+    low, high = min(-30 * se, -estimate - 8 * se), max(30 * se, -estimate + 8 * se)
+    reach = max(furthest, abs(estimate) + 8 * se)
+    ends = np.arcsinh(np.clip([low, high], -reach, reach) / se)
+    nodes = estimate + se * np.sinh(np.linspace(*ends, 1 + int(np.ceil(np.ptp(ends) / 0.3))))
+    nodes[np.abs(nodes[1:-1]).argmin() + 1] = 0
+    return nodes
+
+
+def normal_likelihood(estimates: Array, covariance: Array) -> list[ArmLikelihood]:
+    precision, arms = np.linalg.inv(covariance), []
+    for arm, (estimate, se) in enumerate(zip(estimates, np.sqrt(np.diag(covariance)), strict=True)):
+        nodes, others = _nodes(estimate, se), np.arange(len(estimates)) != arm
+        away = np.where(others, 0, nodes[:, None]) - estimates
+        linear = -(away @ precision)[None, :, others]
+        within = np.tile(precision[np.ix_(others, others)], (1, len(nodes), 1, 1))
+        constant = -np.einsum("ni,ij,nj->n", away, precision, away)[None] / 2
+        arms.append(ArmLikelihood(float(estimate), float(se), nodes, constant, linear, within, np.zeros_like(linear)))
+    return arms
+
+
+def _sweep(shape: Approximation, arm: int, nodes: Array, anchor_sd: float) -> list[Approximation]:
+    """The best fit with this effect held at each node, working outwards so that each starts near its answer."""
+    model = shape.targets[0].model
+    precision, free = np.where(np.arange(model.n_effects) == arm, 0, anchor_sd**-2), np.arange(model.size) != arm
+    targets, peaks = [replace(target, precision=precision) for target in shape.targets], {}
+    for index, (target, best) in enumerate(zip(targets, shape.peaks, strict=True)):
+        middle = int(np.abs(nodes - best.at[arm]).argmin())
+        for path in (range(middle, len(nodes)), range(middle - 1, -1, -1)):
+            at, slope = best.at, best.covariance[arm] / best.covariance[arm, arm]
+            for node in path:
+                starts = [at + slope * (nodes[node] - at[arm]), np.where(free, at, nodes[node])]
+                with np.errstate(all="ignore"):
+                    start = starts[0] if target.value(starts[0]) > target.value(starts[1]) else starts[1]
+                peaks[index, node] = peak = target.peak(start, free, tolerance=1e-4)
+                slope = (
+                    (peak.at - at) / (peak.at - at)[arm]
+                    if abs((peak.at - at)[arm]) > 0.1 * np.diff(nodes).min()
+                    else slope
+                )
+                at = peak.at
+    return [Approximation(targets, [peaks[index, node] for index in range(len(targets))]) for node in range(len(nodes))]
+
+
+def _quadratic(fitted: Approximation, others: int, anchor_sd: float, arm: int) -> tuple[float, Array, Array, Array]:
+    """Divides the anchor's prior out of the other effects' posterior, leaving their likelihood."""
+    means = np.array([np.delete(peak.at[: others + 1], arm) for peak in fitted.peaks])
+    mean = fitted.weights @ means
+    spreads = [
+        peak.covariance[:others, :others] + np.outer(m - mean, m - mean)
+        for peak, m in zip(fitted.peaks, means, strict=True)
+    ]
+    values, axes = np.linalg.eigh(np.linalg.inv(np.tensordot(fitted.weights, spreads, 1)))
+    values = np.maximum(values, anchor_sd**-2)
+    linear = (axes * values) @ axes.T @ mean
+    area = np.logaddexp.reduce([t.log_evidence(peak) for t, peak in zip(fitted.targets, fitted.peaks, strict=True)])
+    return area - (linear @ mean - np.log(values).sum()) / 2, linear, (axes * (values - anchor_sd**-2)) @ axes.T, mean
+
+
+def effect_likelihood(model: Model | Survey) -> list[ArmLikelihood]:
+    """One for each treatment arm, on the user's link scale."""
+    survey = model if isinstance(model, Survey) else Survey.of(model)
+    model, (estimates, ses), arms = survey.model, survey.shape.effect_moments(), []
+    others, unit = model.n_effects - 1, model.unit
+    # A log ratio of 15 is past anything real, but separated data leave the likelihood flat far beyond it.
+    furthest = (45 if survey.separation.effects else 15) if model.can_separate else np.inf
+    for arm, (estimate, se) in enumerate(zip(estimates, ses, strict=True)):
+        nodes = _nodes(estimate, se * (2 if survey.separation.effects else 1), furthest)
+        anchors = [width * np.delete(ses, arm).mean() for width in _ANCHORS] if others else [1.0]
+        parts = [[_quadratic(each, others, sd, arm) for each in _sweep(survey.shape, arm, nodes, sd)] for sd in anchors]
+        constant, linear, precision, at = (np.array([[p[i] for p in row] for row in parts]) for i in range(4))
+        arms.append(
+            ArmLikelihood(
+                estimate * unit, se * unit, nodes * unit, constant, linear / unit, precision / unit**2, at * unit
+            )
+        )
+    return arms

@@ -1,0 +1,95 @@
+"""The effect in each subgroup: raw, and shrunk towards the others by a hierarchical prior."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import chdtrc, fdtrc
+
+from trialbayes.core.digests import derive_seed
+from trialbayes.core.errors import UserError
+from trialbayes.core.tables import Row
+from trialbayes.evidence.frequentist import contrast_term, fit_classically
+from trialbayes.evidence.marginals import Sampled
+from trialbayes.families.context import Survey
+from trialbayes.families.dataset import Dataset
+from trialbayes.families.model import Model
+from trialbayes.families.outcome import Modelled
+from trialbayes.priors.mixture import Mixture
+from trialbayes.sampling.diagnostics import Gate
+from trialbayes.sampling.fitting import Fit, Fitter
+from trialbayes.sampling.stan import Program
+
+
+def _labels(outcome: Modelled, model: Model, column: str) -> list[Row]:
+    """In the order of the model's interactions: arm by arm, then level by level."""
+    data, subgroup = model.data, model.data.subgroups[column]
+    return [
+        {
+            "arm": data.arms[arm],
+            "versus": data.arms[0],
+            "measure": outcome.scale.measure,
+            "subgroup": column,
+            "category": level,
+        }
+        | {"n": round(data.weight[(subgroup.codes == code) & np.isin(data.arm, (0, arm))].sum())}
+        for arm in range(1, len(data.arms))
+        for code, level in enumerate(subgroup.names)
+    ]
+
+
+def check_subgroup(data: Dataset, column: str) -> None:
+    known = data.take(data.known).keeping_subgroup(column)
+    subgroup = known.subgroups[column]
+    if len(subgroup.names) < 2:
+        raise UserError(f"The subgroup '{column}' has fewer than two levels among those analysed. Remove it.")
+    for code, level in enumerate(subgroup.names):
+        if not (sizes := known.take(subgroup.codes == code).sizes()).all():
+            raise UserError(
+                f"Nobody in '{data.arms[sizes.argmin()]}' has '{level}' in '{column}', so that subgroup has no effect to "
+                "estimate. Merge it with another by `recode`."
+            )
+
+
+def raw_rows(outcome: Modelled, data: Dataset, column: str, level: float) -> Iterator[Row]:
+    """One model with an effect for each level, and Wald's test that an arm's are all equal."""
+    model = outcome.classical_model(data, subgroup=column)
+    fit, reason = fit_classically(outcome, model)
+    count, axes = len(model.data.subgroups[column].names), np.eye(model.n_effects)
+    for index, labels in enumerate(_labels(outcome, model, column)):
+        labels |= {"prior": "frequentist", "status": "withheld" if reason else "ok", "reason": reason}
+        if reason:
+            yield labels
+            continue
+        differences = np.diff(axes[index - index % count :][:count], axis=0)
+        gaps, effects = differences @ fit.parameters[: len(axes)], slice(len(axes))
+        statistic = gaps @ np.linalg.solve(differences @ fit.covariance[effects, effects] @ differences.T, gaps)
+        p_value = (
+            chdtrc(count - 1, statistic) if np.isinf(fit.df) else fdtrc(count - 1, fit.df, statistic / (count - 1))
+        )
+        row = contrast_term("subgroups", labels, model, fit, axes[index], outcome.scale).row(level)
+        yield row | {"interaction_p": p_value, "method": fit.method}
+
+
+def fit_shrunken(
+    program: Program, overall: Survey, model: Model, prior: Mixture, gate: Gate, seed: int, column: str
+) -> Fit:
+    """The program has one hierarchical SD, so that between sites or clusters is held at its overall estimate."""
+    if model.design.n_groups:
+        model.fixed_group_sd = float(np.sqrt(overall.shape.weights @ overall.shape.scales**2))
+    survey = Survey.of(model, overall.separation)
+    return Fitter(program, survey, gate, derive_seed(seed, "subgroup")).fit(column, prior)
+
+
+def shrunken_rows(outcome: Modelled, model: Model, fit: Fit, column: str, level: float) -> Iterator[Row]:
+    """`p_interaction` is the probability that this subgroup benefits more than the others do on average."""
+    count = len(model.data.subgroups[column].names)
+    for index, labels in enumerate(_labels(outcome, model, column)):
+        if fit.parameters is None:
+            yield labels | {"status": "withheld", "reason": fit.reason}
+            continue
+        arm, deviations = index // count, fit.parameters[..., model.varying] * model.unit
+        effect = Sampled(fit.parameters[..., arm] * model.unit + deviations[..., index])
+        ahead = Sampled(deviations[..., index] - deviations[..., arm * count : (arm + 1) * count].mean(axis=-1))
+        probability, mcse = ahead.beyond(0, outcome.scale.benefit)
+        interaction = {"p_interaction": probability, "p_interaction_mcse": mcse}
+        yield labels | {"status": "ok"} | effect.effect(outcome.scale, level) | interaction

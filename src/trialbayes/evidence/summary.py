@@ -1,0 +1,87 @@
+"""The rows that one analysis adds to the result tables."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from trialbayes.core.tables import Row, Tables
+from trialbayes.evidence.clinical import absolute_effects, numbers_needed
+from trialbayes.evidence.findings import Belief, Findings
+from trialbayes.evidence.questions import questions
+from trialbayes.evidence.sensitivity import sensitivity_tables
+
+
+def effect_rows(findings: Findings) -> Iterator[Row]:
+    for contrast, frequentist in zip(findings.contrasts, findings.frequentist["effects"], strict=True):
+        yield frequentist
+        labels = {key: frequentist[key] for key in ("arm", "versus", "measure", "n")}
+        for name, belief in findings.beliefs.items():
+            if belief.reason:
+                yield labels | {"prior": name, "status": "withheld", "reason": belief.reason}
+            else:
+                numbers = belief.effects[contrast].effect(findings.outcome.scale.on(contrast[2]), findings.level)
+                yield labels | {"prior": name, "status": "ok"} | numbers
+
+
+def probability_rows(findings: Findings) -> Iterator[Row]:
+    asked = list(questions(findings.outcome))
+    for name, belief in findings.beliefs.items():
+        for (arm, versus, measure), posterior in belief.effects.items():
+            labels = {"arm": arm, "versus": versus, "measure": measure, "prior": name}
+            yield from (labels | question.answer(posterior) for question in asked if question.scale.measure == measure)
+
+
+def _from_draws(findings: Findings, belief: Belief) -> Iterator[tuple[str, Row]]:
+    """Rows for each arm, each visit, the groups and the best arm."""
+    draws, arms, level, scale = belief.draws, findings.arms, findings.level, findings.outcome.scale
+    if not draws:
+        return
+    for quantity, (dimensions, values) in draws.variables.items():
+        if dimensions[:1] == ("arm",):
+            for index, category in enumerate(draws.labels["level"] if dimensions[1:] else [""]):
+                for arm, name in enumerate(arms):
+                    own = values[:, :, arm, index] if category else values[:, :, arm]
+                    # A level that nobody has is outside the model, and an interval of no width would mislead.
+                    numbers = findings.sampled(own).summary(level) if own.any() else {"estimate": 0.0}
+                    yield "arms", {"arm": name, "quantity": quantity, "category": category} | numbers
+        elif not dimensions:
+            labels = {"grouping": findings.facts["grouping"], "quantity": quantity}
+            yield "groups", labels | findings.sampled(values).summary(level)
+    for index, visit in enumerate(draws.labels.get("visit", [])):
+        for arm, name in enumerate(arms[1:]):
+            numbers = findings.sampled(draws["visit_effect"][:, :, arm, index]).effect(scale, level)
+            yield "visits", {"arm": name, "versus": arms[0], "measure": scale.measure, "visit": visit} | numbers
+    best = (scale.benefit * np.insert(draws["effect"], 0, 0, axis=-1)).argmax(axis=-1)
+    for arm, name in enumerate(arms if len(arms) > 2 else []):
+        probability, mcse = findings.sampled(best).between(arm - 0.5, arm + 0.5)
+        yield "best_arm", {"arm": name, "probability": probability, "mcse": mcse}
+
+
+def summarise(findings: Findings, names: dict[str, str]) -> dict[str, Any]:
+    """`names` are the trial, the outcome and the variant, which lead every row."""
+    outcome, effects = findings.outcome, list(effect_rows(findings))
+    tables: Tables = {name: list(rows) for name, rows in findings.frequentist.items()}
+    tables |= {"effects": effects, "probabilities": list(probability_rows(findings)), "diagnostics": []}
+    for name, belief in findings.beliefs.items():
+        tables["diagnostics"] += [{"prior": name} | row for row in belief.diagnostics]
+        for table, row in _from_draws(findings, belief):
+            tables.setdefault(table, []).append({"prior": name} | row)
+    tables |= sensitivity_tables(findings)
+    tables["numbers_needed"] = list(numbers_needed(effects, outcome.scale))
+    tables["absolute_effects"] = list(absolute_effects(effects, outcome))
+    facts = findings.facts | {
+        "measure": outcome.scale.measure,
+        "benefit": outcome.scale.benefit,
+        "level": findings.level,
+    }
+    facts |= {
+        "priors": list(findings.beliefs),
+        "withheld": {n: b.reason for n, b in findings.beliefs.items() if b.reason},
+    }
+    if findings.facts["separated"]:
+        facts["notes"] = [
+            *facts["notes"],
+            "The data are separated: by themselves they put no limit on the effect's size.",
+        ]
+    return {"names": names, "facts": facts, "tables": {t: [names | row for row in rows] for t, rows in tables.items()}}

@@ -1,0 +1,1 @@
+"""Posterior draws from Stan, and the gate that they must pass."""

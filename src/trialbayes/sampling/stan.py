@@ -1,0 +1,148 @@
+"""The one place that calls CmdStanPy."""
+
+import json
+import logging
+import tempfile
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from cmdstanpy import CmdStanModel
+
+from trialbayes.core.digests import derive_seed
+from trialbayes.core.files import read_json
+from trialbayes.core.scale import Array
+from trialbayes.families.model import NUISANCE_SD, Model
+from trialbayes.priors.mixture import Mixture
+from trialbayes.sampling.coordinates import Coordinates
+
+CHAINS = 4
+# Above this many rows times draws, the Laplace sampler's work is split. It never depends on the cores at hand.
+_SPLIT_ABOVE = 2e8
+
+_UNUSED = (
+    *("x", "group", "y", "weight", "log_exposure", "arm_events", "arm_others"),
+    *("products", "observed", "pattern_size", "event_row", "with_ties", "without_ties", "through"),
+)
+
+# The gate reports what went wrong, and a failed first attempt is no news to the user.
+logging.getLogger("cmdstanpy").disabled = True
+
+
+class StanError(RuntimeError):
+    """Stan stopped without giving draws."""
+
+
+@dataclass(frozen=True)
+class Care:
+    adapt_delta: float
+    warmup: int
+    metric: str
+
+
+def _as_json(data: dict[str, Any]) -> str:
+    return json.dumps({name: np.asarray(value).tolist() for name, value in data.items()})
+
+
+class Program:
+    """The compiled program. At most `threads` copies of it run at once."""
+
+    def __init__(self, description: Path, threads: int = 1) -> None:
+        found = read_json(description)
+        self.version, self.threads = found["version"], threads
+        self.executable = CmdStanModel(exe_file=found["program"])
+        self.slots = threading.Semaphore(threads)
+
+
+class Sampler:
+    """Draws from one model's posterior, as Stan's standardised coordinates z."""
+
+    def __init__(self, program: Program, model: Model) -> None:
+        self.program, self.model = program, model
+
+    @cached_property
+    def _model_json(self) -> str:
+        """Written once: at 50,000 rows that takes as long as a fit."""
+        model = self.model
+        data = {name: np.zeros(0) for name in _UNUSED} | model.stan_data()
+        patterns, visits = data["observed"].shape if len(data["observed"]) else (0, 0)
+        sizes = {"n_effects": model.n_effects, "n_fixed": model.design.n_fixed, "n_groups": model.design.n_groups}
+        sizes |= {"n_extra": model.n_extra, "n_rows": len(data["x"]), "n_events": len(data["event_row"])}
+        sizes |= {"n_patterns": patterns, "n_visits": visits, "n_columns": data["products"].shape[-1]}
+        priors = {"nuisance_precision": model.nuisance_precision(), "nuisance_sd": NUISANCE_SD}
+        varying = {"n_varying": len(model.varying), "varying": model.varying + 1, "scale_prior": model.scale_prior}
+        return _as_json({"family": model.stan_family} | sizes | data | priors | varying)
+
+    @contextmanager
+    def _files(self, prior: Mixture, coordinates: Coordinates) -> Iterator[Path]:
+        """Stan's data file, in a private folder that goes when the fit ends, because it holds participant rows."""
+        prior = prior.scaled(1 / self.model.unit)
+        mixture = {"prior_weight": prior.weights, "prior_mean": prior.means, "prior_sd": prior.sds}
+        own = _as_json({"n_components": len(prior.weights)} | mixture | coordinates.stan_data())
+        with tempfile.TemporaryDirectory(prefix="trialbayes-") as folder:
+            data = Path(folder) / "data.json"
+            data.write_text(f"{self._model_json[:-1]}, {own[1:]}")
+            try:
+                yield data
+            except (RuntimeError, ValueError) as error:
+                raise StanError(str(error)) from error
+
+    def log_density(self, prior: Mixture, coordinates: Coordinates, z: Array) -> float:
+        """Up to a constant."""
+        with self._files(prior, coordinates) as data:
+            return float(self.program.executable.log_prob({"z": z}, str(data), sig_figs=15)["lp__"].iloc[0])
+
+    def laplace(self, prior: Mixture, coordinates: Coordinates, draws: int, seed: int) -> tuple[Array, Array]:
+        """Draws from the normal approximation at the mode, and their log importance ratios."""
+        executable = self.program.executable
+        parts = CHAINS if len(self.model.stan_data().get("x", ())) * draws > _SPLIT_ABOVE else 1
+
+        def draw(part: int) -> Array:
+            with self.program.slots:
+                return executable.laplace_sample(
+                    str(data),
+                    mode,
+                    draws // parts,
+                    seed=derive_seed(seed, part),
+                    output_dir=data.parent / str(part),
+                    sig_figs=12,
+                    refresh=draws,
+                ).draws()
+
+        with self._files(prior, coordinates) as data, ThreadPoolExecutor(parts) as pool:
+            with self.program.slots:
+                # The coordinates start it at the mode, where a line search may find nothing left to gain.
+                mode = executable.optimize(
+                    str(data), seed=seed, inits=0, output_dir=data.parent, jacobian=True, require_converged=False
+                )
+            table = np.vstack(list(pool.map(draw, range(parts))))
+        return table[:, 2:], table[:, 0] - table[:, 1]
+
+    def nuts(self, prior: Mixture, coordinates: Coordinates, draws: int, seed: int, care: Care) -> tuple[Array, int]:
+        """Draws by chain, and the number of divergences."""
+
+        def chain(number: int) -> tuple[Array, int]:
+            with self.program.slots:
+                fit = self.program.executable.sample(
+                    str(data),
+                    chains=1,
+                    seed=derive_seed(seed, number),
+                    iter_warmup=care.warmup,
+                    iter_sampling=draws // CHAINS,
+                    metric=care.metric,
+                    adapt_delta=care.adapt_delta,
+                    output_dir=data.parent / str(number),
+                    show_progress=False,
+                    refresh=draws,
+                )
+            return fit.stan_variable("z"), int(fit.method_variables()["divergent__"].sum())
+
+        with self._files(prior, coordinates) as data, ThreadPoolExecutor(CHAINS) as pool:
+            chains, divergences = zip(*pool.map(chain, range(CHAINS)), strict=True)
+        return np.array(chains), sum(divergences)

@@ -1,0 +1,106 @@
+// One program for every outcome type. Priors are data, so none needs a recompile.
+functions {
+  #include functions/coordinates.stan
+  #include functions/mixture.stan
+  #include functions/logistic.stan
+  #include functions/log_binomial.stan
+  #include functions/negative_binomial.stan
+  #include functions/proportional_odds.stan
+  #include functions/linear.stan
+  #include functions/cox.stan
+}
+data {
+  // 1 logistic, 2 log binomial, 3 negative binomial, 4 proportional odds, 5 linear, 6 Cox.
+  // A family leaves the data of the others empty.
+  int<lower=1, upper=6> family;
+  int<lower=0> n_effects;
+  int<lower=0> n_fixed; // the effects come first among these
+  int<lower=0> n_groups;
+  int<lower=0> n_extra;
+
+  int<lower=0> n_rows;
+  matrix[n_rows, n_rows > 0 ? n_fixed : 0] x;
+  array[n_groups > 0 ? n_rows : 0] int<lower=1, upper=n_groups> group;
+  array[family == 6 ? 0 : n_rows] int<lower=0> y;
+  vector<lower=0>[family == 6 ? 0 : n_rows] weight;
+  vector[family == 3 ? n_rows : 0] log_exposure;
+
+  vector<lower=0>[family == 2 ? n_effects + 1 : 0] arm_events;
+  vector<lower=0>[family == 2 ? n_effects + 1 : 0] arm_others;
+
+  int<lower=0> n_patterns;
+  int<lower=0> n_visits;
+  int<lower=0> n_columns;
+  array[n_patterns] matrix[n_columns, n_columns] products;
+  matrix<lower=0, upper=1>[n_patterns, n_visits] observed;
+  vector<lower=0>[n_patterns] pattern_size;
+
+  int<lower=0> n_events;
+  array[n_events] int<lower=1, upper=n_rows> event_row;
+  array[n_events] int<lower=0, upper=n_rows> with_ties;
+  array[n_events] int<lower=0, upper=n_rows> without_ties;
+  vector<lower=0, upper=1>[n_events] through;
+
+  // The prior on each effect. With no component it is flat.
+  int<lower=0> n_components;
+  vector<lower=0>[n_components] prior_weight;
+  vector[n_components] prior_mean;
+  vector<lower=0>[n_components] prior_sd;
+
+  vector<lower=0>[n_fixed + n_groups] nuisance_precision;
+  real<lower=0> nuisance_sd;
+  int<lower=0> n_varying;
+  array[n_varying] int<lower=1, upper=n_fixed + n_groups> varying;
+  real<lower=0> scale_prior;
+
+  // Coordinates in which the posterior is close to standard normal. They change no result.
+  matrix[n_fixed + n_groups + n_extra, n_fixed + n_groups + n_extra] basis;
+  vector[n_fixed + n_groups + n_extra] centre;
+  vector<lower=0>[n_fixed + n_groups + n_extra] fixed_precision;
+  vector<lower=0>[n_fixed + n_groups + n_extra] varying_precision;
+  real scale_centre;
+  real<lower=0> scale_spread;
+}
+transformed data {
+  int n_coefficients = n_fixed + n_groups;
+  int n_all = n_coefficients + n_extra;
+  int weighted = num_elements(weight) > 0 && (min(weight) != 1 || max(weight) != 1);
+}
+parameters {
+  vector[n_all + (n_varying > 0)] z;
+}
+model {
+  vector[n_all] theta;
+  if (n_varying > 0) {
+    // Only its size matters, so the sampler passes through an SD of 0 instead of meeting a wall there.
+    real scale = hypot(scale_centre + scale_spread * z[n_all + 1], 1e-6);
+    vector[n_all] precision = fixed_precision + varying_precision / square(scale);
+    theta = from_coordinates(z[1:n_all], basis, centre, precision);
+    target += -0.5 * sum(log(precision)) + normal_lupdf(theta[varying] | 0, scale) + normal_lupdf(scale | 0, scale_prior);
+  } else {
+    theta = basis * (centre + z);
+  }
+  vector[n_fixed] beta = head(theta, n_fixed);
+  vector[n_groups] intercepts = theta[(n_fixed + 1):n_coefficients];
+  vector[n_extra] extra = theta[(n_coefficients + 1):n_all];
+
+  target += mixture_prior(head(beta, n_effects), prior_weight, prior_mean, prior_sd);
+  target += -0.5 * dot_product(nuisance_precision, square(head(theta, n_coefficients)));
+  if (family == 1) {
+    target += logistic_rows_lupmf(y | x, beta, group, intercepts, weight, weighted);
+  } else if (family == 2) {
+    target += log_binomial(arm_events, arm_others, beta, extra[1]);
+  } else if (family == 3) {
+    target += negative_binomial_rows_lupmf(y | x, beta, group, intercepts, weight, weighted, log_exposure, extra[1]);
+    target += dispersion_prior(extra[1]);
+  } else if (family == 4) {
+    vector[n_extra] cuts = cut_points(extra);
+    target += proportional_odds_rows_lupmf(y | x, beta, group, intercepts, weight, weighted, cuts);
+    target += normal_lupdf(cuts | 0, nuisance_sd) + sum(tail(extra, n_extra - 1));
+  } else if (family == 5) {
+    target += linear(products, observed, pattern_size, head(theta, n_coefficients), extra);
+    target += normal_lupdf(extra | 0, nuisance_sd);
+  } else {
+    target += cox(linear_predictor(x, beta, group, intercepts), event_row, with_ties, without_ties, through);
+  }
+}
