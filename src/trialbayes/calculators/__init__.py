@@ -1,8 +1,4 @@
-"""Calculators that need no participant rows. Each is the model of a file in `config/calculators`, and the Python API.
-
->>> round(Proportion(events=540, n=1000, against=0.5).calculate()["against_0.5.p_value"], 4)
-0.0114
-"""
+"""The calculators. Each class is both the model of a file in `config/calculators` and the Python API."""
 
 from trialbayes.calculators.base import Calculator
 from trialbayes.calculators.bayes_factor import BayesFactor
@@ -13,10 +9,14 @@ from trialbayes.calculators.null_world import NullWorld
 from trialbayes.calculators.post_study import PostStudy
 from trialbayes.calculators.proportion import Proportion
 from trialbayes.calculators.result import Result
+from trialbayes.calculators.two_approaches import TwoApproaches
 
 CALCULATORS: dict[str, type[Calculator]] = {
     model.model_fields["type"].default: model
-    for model in (Proportion, BayesFactor, DiagnosticTest, PostStudy, FalsePositiveReport, NullWorld, Distributions)
+    for model in (
+        *(Proportion, BayesFactor, DiagnosticTest, PostStudy, FalsePositiveReport),
+        *(NullWorld, Distributions, TwoApproaches),
+    )
 }
 
 __all__ = [
@@ -30,4 +30,5 @@ __all__ = [
     "PostStudy",
     "Proportion",
     "Result",
+    "TwoApproaches",
 ]

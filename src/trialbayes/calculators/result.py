@@ -1,5 +1,6 @@
 """What a calculator gives back: named numbers, and the sentences and tables that present them."""
 
+import textwrap
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -40,7 +41,7 @@ def whole(value: float) -> Number:
 
 @dataclass(repr=False)
 class Result:
-    """`result["name"]` is one unrounded number, and `print(result)` gives the sentences and tables."""
+    """`result["name"]` is one unrounded number, and `print(result)` gives the tables and sentences."""
 
     type: str
     numbers: dict[str, Number] = field(default_factory=dict)
@@ -94,10 +95,10 @@ class Result:
         return asdict(self) | {"tables": named}
 
     def __repr__(self) -> str:
-        blocks = ["\n".join(self.findings)]
+        blocks = []
         for table in self.display:
             lines = [table["header"], *table["rows"]]
             widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
             padded = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
             blocks.append("\n".join([table["caption"], *padded]))
-        return "\n\n".join(blocks)
+        return "\n\n".join([*blocks, *(textwrap.fill(finding, 80) for finding in self.findings)])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from trialbayes.core.errors import UserError, nearest
 from trialbayes.core.settings import Label, Settings, Size
@@ -90,7 +90,10 @@ class Claim(Settings):
 
 
 EFFECT_QUANTITIES = ("estimate", "lower", "upper", "p_value", "n")
-QUESTION_QUANTITIES = ("benefit", "harm", "important_benefit", "important_harm", "no_important_difference")
+QUESTION_QUANTITIES = (
+    *("benefit", "harm", "important_benefit", "important_harm", "no_important_difference"),
+    *("non_inferior", "equivalent"),
+)
 _NAME = re.compile(
     rf"(?:(?P<of>.+?)\.)??(?P<quantity>{'|'.join((*EFFECT_QUANTITIES, *QUESTION_QUANTITIES))}|bf10|bf01"
     rf"|above_(?P<above>{_DIGITS})|below_(?P<below>{_DIGITS})|between_(?P<from>{_DIGITS})_and_(?P<to>{_DIGITS}))"
@@ -133,9 +136,13 @@ def _intervals_follow_estimates(claims: dict[str, Claim]) -> dict[str, Claim]:
     return claims
 
 
-def _of_an_outcome(claims: dict[str, Claim]) -> dict[str, Claim]:
+def _of_an_outcome(claims: dict[str, Claim], outcome: ValidationInfo) -> dict[str, Claim]:
     for name in claims:
-        Asked.read(name)
+        ends = Asked.read(name).thresholds
+        # Faulty thresholds are not among the keys, and have a message of their own.
+        known = [getattr(each, "risk_difference", each) for each in outcome.data.get("thresholds", ends)]
+        if lacking := [end for end in ends if end not in known]:
+            raise UserError(f"`{name}` needs {lacking[0]:g} among this outcome's `thresholds`. Add it there.")
     return claims
 
 

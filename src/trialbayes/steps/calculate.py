@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from trialbayes.calculators import CALCULATORS, Proportion
+from trialbayes.calculators import CALCULATORS, Proportion, TwoApproaches
 from trialbayes.claims.calculators import judge_calculator
+from trialbayes.core.errors import located
 from trialbayes.core.files import read_json, write_json
 from trialbayes.core.request import Request
 
@@ -11,7 +12,11 @@ from trialbayes.core.request import Request
 def run(request: Request) -> None:
     name, keys, level, seed = (request.settings[key] for key in ("name", "calculator", "level", "seed"))
     calculator = CALCULATORS[keys["type"]].model_validate(keys)
-    result = calculator.calculate(level, seed)
+    if isinstance(calculator, TwoApproaches):
+        with located(request.settings["file"]):
+            result = calculator.compare(read_json(request.inputs["analysis"]))
+    else:
+        result = calculator.calculate(level, seed)
     if isinstance(calculator, Proportion) and calculator.check_with_stan:
         sampled = read_json(request.inputs["sampled"])
         if sampled["reason"]:

@@ -8,4 +8,6 @@ from trialbayes.figures.style import save_drawings
 
 def run(request: Request) -> None:
     summary = read_json(request.inputs["summary"])
+    if "curves" in request.inputs:
+        summary["plot"]["curves"] = read_json(request.inputs["curves"])
     save_drawings(request.outputs["figures"], draw_calculator(summary, request.settings["simulated"]))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from trialbayes.figures.calculators import bayes_factor, distributions, null_world, proportion, updating
+from trialbayes.figures.calculators import bayes_factor, distributions, null_world, proportion, two_approaches, updating
 from trialbayes.figures.style import GREY, Drawing
 
 _DRAWERS: dict[str, Callable[[dict[str, Any], dict[str, Any]], Iterator[Drawing]]] = {
@@ -14,6 +14,7 @@ _DRAWERS: dict[str, Callable[[dict[str, Any], dict[str, Any]], Iterator[Drawing]
     "null_world": null_world.draw,
     "post_study": updating.draw_predictive_values,
     "proportion": proportion.draw,
+    "two_approaches": two_approaches.draw,
 }
 
 
