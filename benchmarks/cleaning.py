@@ -20,7 +20,7 @@ from trialbayes.plan.whole import Plan
 
 NUMBERS = [f"x{index}" for index in range(36)]
 CATEGORIES = [f"f{index}" for index in range(10)]
-FORMS = {"csv": "rows.csv", "semicolons": "rows.csv", "parquet": "rows.parquet"}
+FORMS = {"csv": "rows.csv", "semicolons": "rows.csv", "parquet": "rows.parquet", "stata": "rows.dta"}
 
 
 def simulate(path: Path, rows: int, form: str) -> None:
@@ -41,6 +41,9 @@ def simulate(path: Path, rows: int, form: str) -> None:
     for name in NUMBERS:
         values = pa.array(rng.normal(50, 10, rows).round(4), mask=rng.random(rows) < 0.02)
         columns[name] = pc.replace_substring(values.cast(pa.string()), ".", ",") if form == "semicolons" else values
+    if form == "stata":
+        pa.table(columns).to_pandas().to_stata(path, write_index=False, version=118)
+        return
     if form == "parquet":
         pyarrow.parquet.write_table(pa.table(columns), path)
         return

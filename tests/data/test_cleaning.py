@@ -36,7 +36,8 @@ def test_what_a_join_cannot_settle(trial):
     trial.rows("id,y,age\n1,1,50\n2,0,60\n3,1,70\n4,0,80\n")
     keys = "id: id\njoin: {data: data/more.csv}"
     trial.rows("id,arm\n1,a\n2,a\n3,b\n3,b\n", "more.csv").keys("event: 1", keys).stops("more.csv", "line 5")
-    trial.rows("id,arm\n1,a\n2,a\n3,b\n04,b\n", "more.csv").stops("no line for 1")
+    trial.rows("id,arm\n1,a\n2,a\n3,b\n04,b\n", "more.csv").stops("line 5", "zeros in front")
+    trial.rows("id,arm\n1,a\n2,a\n3,b\n", "more.csv").stops("no line for 1")
     trial.rows("id,arm\nP1,a\n", "more.csv").stops("No participant here")
     trial.rows("id,arm,age\n1,a,50\n2,a,60\n3,b,70\n4,b,8\n5,b,9\n", "more.csv")
     trial.keys("event: 1, covariates: age", keys).stops("line 5", "`take`")

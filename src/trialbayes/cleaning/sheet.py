@@ -97,7 +97,13 @@ class Sheet:
             "make this file the trial's `data` and join the other.",
         )
         ours = self.column(by)
-        found = pc.index_in(ours.keys(), keys, skip_nulls=True).fill_null(-1).to_numpy()
+        own_keys = ours.keys()
+        found = pc.index_in(own_keys, keys, skip_nulls=True).fill_null(-1).to_numpy()
+        spare = keys.filter(pc.invert(pc.is_in(keys, own_keys)))
+        ours.refuse(
+            (found < 0) & mask_of(pc.is_in(pc.utf8_ltrim(own_keys, "0"), pc.utf8_ltrim(spare, "0"), skip_nulls=True)),
+            f"{theirs.table.file} has this identifier with other zeros in front. Write them alike in both files.",
+        )
         if (found < 0).all():
             raise theirs.problem(f"No participant here is in {ours.table.file}. Write them alike, or correct `by`.")
         unused = int(named.sum()) - np.count_nonzero(np.bincount(found[found >= 0]))

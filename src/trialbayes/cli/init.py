@@ -48,7 +48,8 @@ def init(
             write_text(folder / name, text)
         print(f"{'Kept' if exists else 'Wrote'} {folder / name}")
     first = "complete the lines marked FILL IN" if data else "add or edit a trial in config/trials"
-    print(f"\nNext: cd {shlex.quote(str(folder))}, {first}, then run `trialbayes check` and `trialbayes run`.")
+    go = "" if folder.samefile(".") else f"cd {shlex.quote(str(folder))}, "
+    print(f"\nNext: {go}{first}, then run `trialbayes check` and `trialbayes run`.")
 
 
 def _draft(folder: Path, data: Path, sheet: str | None, encoding: str | None) -> dict[str, str]:
@@ -59,6 +60,8 @@ def _draft(folder: Path, data: Path, sheet: str | None, encoding: str | None) ->
     name = f"config/trials/{data.stem.lstrip('.')}.yaml"
     if (folder / name).exists():
         raise UserError(Problem("This trial exists already. Rename it, or remove it.", str(folder / name)))
+    if not data.is_file():
+        raise UserError(Problem("There is no such file. Check the path after `--from`.", str(data)))
     table = read_data(Source(str(data), sheet, encoding), None)
     inside = data.resolve().is_relative_to(folder.resolve())
     kept = data.resolve().relative_to(folder.resolve()) if inside else Path("data", data.name)

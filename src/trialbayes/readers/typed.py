@@ -97,14 +97,15 @@ def read_statistical(path: Path, file: str, wanted: Wanted, encoding: str | None
         labels = {name: formats.get(_format_name(used), {}) for name, used in about.original_variable_types.items()}
 
     def cells(name: str, values: list[Any]) -> Cells:
-        found = Cells.of(values)
-        if about.readstat_variable_types[name] == "float" and found.stored is not None:
-            found = _from_arrow(pa.chunked_array([found.stored.astype(np.float32)]))
+        # A date is stored as a number too, but arrives as a date.
+        is_number = isinstance(next((value for value in values if value is not None), None), float)
+        number = pa.float32() if about.readstat_variable_types[name] == "float" else pa.float64()
+        found = _from_arrow(pa.chunked_array([pa.array(values, number if is_number else None)]))
         return replace(found, labels=_value_labels(labels.get(name, {})))
 
     def load(names: list[str]) -> list[Cells]:
         # The library gives Python objects, several times the size of the numbers, so a wide file is read in parts.
-        step = max(1, 15_000_000 // (about.number_rows or path.stat().st_size // (8 * len(about.column_names)) or 1))
+        step = max(1, 26_000_000 // (about.number_rows or path.stat().st_size // (8 * len(about.column_names)) or 1))
         loaded = []
         for start in range(0, len(names), step):
             values, _ = read(usecols=names[start : start + step])

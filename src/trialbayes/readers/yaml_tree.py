@@ -31,6 +31,11 @@ def _error(event: Any, message: str) -> UserError:
     return UserError(Problem(message, place=f"line {event.start_mark.line + 1}"))
 
 
+def _text(event: Any) -> str:
+    """Joins the two escapes in which JSON writes an emoji. One of them alone is no character."""
+    return event.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def _split_number(before: Any, after: Any) -> bool:
     """Whether two entries in brackets were typed as one number with a comma in it."""
     return (
@@ -69,7 +74,7 @@ class _Builder:
         self._count(event, 1, len(keys))
         if isinstance(event, events.ScalarEvent):
             empty = not event.style and event.value in ("", "~", "null") and not (keys and isinstance(keys[-1], int))
-            value = None if empty else event.value
+            value = None if empty else _text(event)
         else:
             value = (self._list if isinstance(event, events.SequenceStartEvent) else self._block)(keys)
         if event.anchor:
@@ -104,7 +109,7 @@ class _Builder:
         for event in self._entries():
             if not isinstance(event, events.ScalarEvent):
                 raise _error(event, f"A key must be a name. {_QUOTE}")
-            key, start = event.value.strip(), next(self.stream)
+            key, start = _text(event).strip(), next(self.stream)
             if _split_number(last, event) and getattr(start, "value", None) == "":
                 block[next(reversed(block))] = f"{last.value},{key}"
                 continue

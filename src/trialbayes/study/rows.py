@@ -127,7 +127,7 @@ class Rows(DataFile):
     """For a column whose value labels are themselves numbers, which of the two is meant."""
     join: OneOrMore[Join] = []
     """Further files to join by participant."""
-    recode: dict[Label, dict[Label, Label]] = {}
+    recode: dict[Label, Annotated[dict[Label, Label], Field(min_length=1)]] = {}
     """For each column, old labels and what they become. Every other key then speaks of the new ones."""
     derive: Annotated[dict[Label, Derived], Field(max_length=limits.DERIVED)] = {}
     """New columns by name."""

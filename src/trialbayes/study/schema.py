@@ -15,6 +15,7 @@ from trialbayes.study.trial import Trial
 Schema = dict[str, Any]
 Models = dict[str, type[BaseModel]]
 
+_NAMES = [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]
 VARIANTS = "Further analyses by name, each with the keys that it changes. The outcome itself is `primary`."
 
 
@@ -37,7 +38,7 @@ class _AsTyped(GenerateJsonSchema):
         if "properties" in full:
             return full
         # Any other such validator lets a name, or a list of names, stand for the block.
-        return {"anyOf": [full, {"type": "string"}, {"type": "array", "items": {"type": "string"}}]}
+        return {"anyOf": [full, *_NAMES]}
 
     def model_schema(self, schema: Any) -> Schema:
         full = super().model_schema(schema)
@@ -67,6 +68,7 @@ def _choice(key: str, options: dict[str, Schema]) -> Schema:
 def _outcome(definitions: Schema) -> Schema:
     for model in FAMILIES.values():
         keys = definitions[model.__name__]["properties"]
+        keys["priors"]["anyOf"] += _NAMES
         # A variant may give any of the outcome's keys, and needs none.
         inherited = {key: {"$ref": f"#/$defs/{model.__name__}/properties/{key}"} for key in keys}
         keys["variants"] = {
