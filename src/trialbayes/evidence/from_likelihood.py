@@ -56,7 +56,8 @@ def from_likelihood(outcome: Modelled, data: Dataset, level: float, seed: int) -
         likelihood = normal_likelihood(*rubin(estimates, covariances)[:2]) if same_measure else []
     else:
         likelihood = [] if imputed else effect_likelihood(survey)
-    checks = model.checks(survey.shape.typical[1].at)
+    at_estimate = fits and not imputed and type(fits[0][0]) is type(model)
+    checks = model.checks(fits[0][1].parameters if at_estimate else survey.shape.typical[1].at)
     tables["model_checks"] = [{"check" if k == "name" else k: v for k, v in asdict(check).items()} for check in checks]
     facts = {
         "arms": data.arms,

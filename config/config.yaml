@@ -1,0 +1,2 @@
+title: Frequentist and Bayesian re-analysis of published trials
+seed: 2018

@@ -1,0 +1,19 @@
+title: Rectal indomethacin after ERCP
+source: Elmunzer et al., N Engl J Med 2012;366:1414
+data: data/indomethacin.csv
+id: id
+arm: {column: rx, control: 0_placebo}
+outcomes:
+  pancreatitis:
+    title: Pancreatitis
+    type: binary
+    column: outcome
+    event: 1_yes
+    event_is: bad
+    covariates: [risk, age]
+    factors: [gender]
+    site: site
+    subgroups: [sod]
+    important: 0.8
+    variants:
+      unadjusted: {covariates: [], factors: [], site: null, subgroups: [], priors: [weak]}
