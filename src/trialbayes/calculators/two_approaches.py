@@ -9,7 +9,7 @@ from trialbayes.calculators.alternatives import t_log_density
 from trialbayes.calculators.base import Calculator
 from trialbayes.calculators.result import Number, Result, p_value, probability
 from trialbayes.core.errors import UserError, listing
-from trialbayes.core.formatting import MISSING, format_level, format_parts, format_probability
+from trialbayes.core.formatting import MISSING, format_level, format_number, format_parts, format_probability
 from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Scale
 from trialbayes.core.settings import Label, OneOrMore
@@ -56,14 +56,8 @@ class TwoApproaches(Calculator):
         result.findings = [_reading(result, name, scale, level) for name in shown]
         result.findings += [f"'{name}' is withheld. {effects[name]['reason']}" for name in names if name not in shown]
 
-        important = [row for row in analysis["tables"]["probabilities"] if row["question"] == "important_benefit"]
-        important = [row for row in important if row["arm"] == chosen[0] and row["versus"] == control]
         result.plot = of | {"benefit": scale.benefit, "level": level, "rows": {n: r["effect"] for n, r in rows.items()}}
-        result.plot["important"] = {
-            row["prior"]: format_probability(row["probability"], row["mcse"])
-            for row in important
-            if row["measure"] == scale.measure
-        }
+        result.plot |= _marked([row for row in analysis["tables"]["probabilities"] if of.items() <= row.items()], scale)
         # With separated data the P value does not come from this curve.
         if "frequentist" in shown and not facts["separated"]:
             result.plot["sampling"] = _under_the_null(shown["frequentist"], scale)
@@ -94,6 +88,19 @@ def _reading(result: Result, name: str, scale: Scale, level: str) -> str:
         f"the probability of benefit is {result.text(f'{name}.benefit')}. These are statements about the effect "
         "itself, given this trial and that prior."
     )
+
+
+def _marked(probabilities: list[Row], scale: Scale) -> dict[str, Any]:
+    """By prior: the probability of an important benefit, and of doing better than the lowest threshold."""
+    important, thresholds = {}, dict[str, Row]()
+    for row in probabilities:
+        if row["question"] == "important_benefit":
+            important[row["prior"]] = format_probability(row["probability"], row["mcse"])
+        elif row["question"] == "above":
+            side, chance = ("above", row["probability"]) if scale.benefit > 0 else ("below", 1 - row["probability"])
+            words = f"Probability {side} {format_number(row['from'])}: {format_probability(chance, row['mcse'])}"
+            thresholds.setdefault(row["prior"], {"at": row["from"], "words": words})
+    return {"important": important, "thresholds": thresholds}
 
 
 def _under_the_null(row: Row, scale: Scale) -> dict[str, Any]:

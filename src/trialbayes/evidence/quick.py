@@ -4,12 +4,14 @@ from typing import Any
 
 from trialbayes.calculators.result import Number, Result, probability
 from trialbayes.calculators.two_approaches import effect_cells
+from trialbayes.core.errors import UserError
 from trialbayes.core.formatting import MISSING, format_effect, format_level, format_number
 from trialbayes.core.tables import Row
 from trialbayes.evidence.findings import Belief, Findings, from_estimate
 from trialbayes.evidence.frequentist import frequentist_tables
 from trialbayes.evidence.likelihood import effect_likelihood
 from trialbayes.evidence.marginals import Exact
+from trialbayes.evidence.questions import questions
 from trialbayes.evidence.summary import effect_rows, probability_rows
 from trialbayes.families.binary import Binary
 from trialbayes.families.context import Survey, make_context
@@ -29,6 +31,12 @@ _QUESTIONS = {
 
 def _from_table(outcome: Binary, level: float) -> Findings:
     """The pipeline's model and priors, with the posterior by quadrature in place of Stan."""
+    # Near a risk of 1 that model's likelihood has a kink, which the quadrature misses and only Stan would reveal.
+    if outcome.measure == "risk_ratio" and any(arm.n - arm.events < 5 for arm in (outcome.counts or {}).values()):
+        raise UserError(
+            "With fewer than 5 participants free of the event in an arm, a risk ratio needs sampling. Use the odds "
+            "ratio here, or put the counts in a trial file."
+        )
     data = outcome.totals(_ARMS)
     outcome.check_data(data)
     survey, scale = Survey.of(outcome.model(data)), outcome.scale
@@ -78,11 +86,11 @@ def _present(findings: Findings) -> Result:
     result.display.append({"caption": caption, "header": ["", *answers["benefit"]], "rows": lines})
 
     result.findings.append(f"Benefit is any {scale.name} {scale.benefit_side}.")
-    for row in result.tables["probabilities"]:
-        if row["question"] == "no_important_difference" and row["prior"] == next(iter(answers["benefit"])):
-            result.findings[0] += (
-                f" No important difference is {format_number(row['from'])} to {format_number(row['to'])}."
-            )
+    result.findings += [
+        f"An effect from {format_number(question.low)} to {format_number(question.high)} is no important difference."
+        for question in questions(findings.outcome)
+        if question.name == "no_important_difference"
+    ]
     if "Firth" in effects[0].get("method", ""):
         result.findings.append(f"The frequentist result is by {effects[0]['method']}.")
     result.findings += [f"'{row['prior']}' is withheld. {row['reason']}" for row in effects if row["status"] != "ok"]

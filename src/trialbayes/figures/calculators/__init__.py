@@ -1,6 +1,7 @@
 """The figures of each calculator, drawn from its summary."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from trialbayes.figures.calculators import bayes_factor, distributions, null_world, proportion, two_approaches, updating
@@ -22,4 +23,4 @@ def draw_calculator(summary: dict[str, Any], simulated: bool = False) -> Iterato
     for drawing in _DRAWERS[summary["type"]](summary["plot"], summary["numbers"]):
         if simulated:
             drawing.figure.suptitle("Invented numbers, not real data", x=0.99, ha="right", size=7.5, color=GREY)
-        yield drawing
+        yield replace(drawing, caption="Invented numbers. " * simulated + drawing.caption)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from trialbayes.core.scale import Scale
 from trialbayes.figures.calculators.parts import LIKELIHOOD, POSTERIOR, PRIOR, Plot, density_axis, shade
 from trialbayes.figures.style import GREY, INK, Drawing, effect_axis, new_figure, wrap
+from trialbayes.priors.mixture import Mixture
 
 _BESIDE = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
 
@@ -29,13 +30,16 @@ def _interval(axes: Axes, numbers: Plot, name: str, colour: str) -> list[float]:
 
 
 def _intervals(plot: Plot, numbers: Plot, scale: Scale, densities: Plot) -> Drawing:
-    figure, (left, right) = new_figure(1, 2, height=2.9, sharey=True)
+    figure, (left, right) = new_figure(1, 2, height=3.1, sharey=True, gridspec_kw={"wspace": 0.1})
     (name, curves), level = next(iter(densities.items())), plot["level"]
     posterior = {"x": curves["x"], "y": np.array(curves["posterior"]) / max(curves["posterior"])}
     ends = [*_interval(left, numbers, "frequentist", INK), curves["x"][0], curves["x"][-1]]
     right.plot(posterior["x"], posterior["y"], color=POSTERIOR, linewidth=1)
     lower, upper = _interval(right, numbers, name, POSTERIOR)
     shade(right, posterior, lower, upper, POSTERIOR)
+    if threshold := plot["thresholds"].get(name):
+        right.vlines(threshold["at"], 0, 1, color=INK, linewidth=1, linestyle="--", label=threshold["words"])
+        right.legend(loc="upper left", bbox_to_anchor=(0, 0.8), borderaxespad=0, borderpad=0)
     words = (
         (
             f"Confidence interval: {plot['rows']['frequentist']}",
@@ -45,7 +49,7 @@ def _intervals(plot: Plot, numbers: Plot, scale: Scale, densities: Plot) -> Draw
     )
     for axes, (title, meaning) in zip((left, right), words, strict=True):
         effect_axis(axes, scale, (min(ends), max(ends)), plot["arm"], plot["versus"])
-        axes.set(title=title, ylim=(-0.15, 1.45), yticks=[])
+        axes.set(title=title, ylim=(-0.15, 1.75), yticks=[])
         axes.spines["left"].set_visible(False)
         axes.text(0, 0.97, meaning, transform=axes.transAxes, va="top", color=GREY, backgroundcolor="white")
     return Drawing(
@@ -68,12 +72,15 @@ def _reasoning(plot: Plot, numbers: Plot, scale: Scale, densities: Plot) -> Draw
         axes = next(remaining)
         axes.plot(first["x"], first["likelihood"], color=LIKELIHOOD, label="Likelihood")
         axes.set_title("Bayesian: how well each effect explains the data that were seen")
+    across = np.unique([x for curve in (*densities.values(), sampling) if curve for x in curve["x"]])
     for axes, (name, curves) in zip(remaining, densities.items(), strict=True):
+        if prior := plot["curves"]["priors"].get(name):
+            heights = np.exp(Mixture(**prior).log_density(scale.to_link(across)))
+            axes.plot(across, heights, color=PRIOR, linestyle="--", label="Prior")
         _posterior(axes, plot, numbers, name, curves)
-    ends = [x for curve in (*densities.values(), sampling) if curve for x in curve["x"]]
     for axes in panels:
         arms = (plot["arm"], plot["versus"]) if axes is panels[-1] else ()
-        effect_axis(axes, scale, (min(ends), max(ends)), *arms)
+        effect_axis(axes, scale, (across[0], across[-1]), *arms)
         density_axis(axes, label="")
         axes.spines["left"].set_visible(False)
         axes.label_outer()
@@ -100,8 +107,6 @@ def _sampling(axes: Axes, curve: Plot, numbers: Plot) -> None:
 
 
 def _posterior(axes: Axes, plot: Plot, numbers: Plot, name: str, curves: Plot) -> None:
-    if curves["prior"]:
-        axes.plot(curves["x"], curves["prior"], color=PRIOR, linestyle="--", label="Prior")
     axes.plot(curves["x"], curves["posterior"], color=POSTERIOR, label="Posterior")
     if name in plot["important"]:
         edge, label = plot["curves"]["important"], f"Important benefit: {plot['important'][name]}"

@@ -1,0 +1,93 @@
+import os
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import expit
+
+from trialbayes.evidence.quick import quick_analysis
+from trialbayes.families.model import NUISANCE_SD
+
+FIVE = ("benefit", "important_benefit", "no_important_difference", "important_harm", "harm")
+
+
+def table(treatment, control, **keys):
+    arms = {"treatment": treatment, "control": control}
+    return quick_analysis(counts={arm: {"events": events, "n": n} for arm, (events, n) in arms.items()}, **keys)
+
+
+def test_an_estimate_gives_the_pipelines_numbers(study):
+    keys = {"measure": "hazard_ratio", "estimate": 0.7, "interval": [0.47, 1.02], "level": 0.95, "event_is": "bad"}
+    keys |= {"important": 0.8}
+    study.write(
+        "config/trials/t.yaml", f"arm: {{control: a, treatment: b}}\noutcomes: {{o: {keys | {'type': 'estimate'}}}}"
+    )
+    rows, result = study.build().table("probabilities").to_dict("records"), quick_analysis(**keys)
+    assert len(rows) == 25
+    assert all(result[f"{row['prior']}.{row['question']}"] == row["probability"] for row in rows)
+    assert round(result["flat.benefit"], 3) == 0.964
+
+
+def test_the_level_and_the_direction_count():
+    keys = {"measure": "risk_ratio", "estimate": 0.86, "interval": [0.68, 1.08], "level": 0.99}
+    assert round(quick_analysis(**keys, event_is="bad")["flat.benefit"], 3) == 0.953
+    assert round(quick_analysis(**keys, event_is="good")["flat.harm"], 3) == 0.953
+
+
+def test_a_table_gives_the_exact_posterior_and_not_the_normal_approximation():
+    # NEXit: 7.022% by quadrature, and 6.687% by the normal approximation.
+    result = table((203, 783), (105, 719), event_is="good", important=2.5)
+    assert result["flat.important_benefit"] == pytest.approx(0.07022, abs=3e-4)
+    assert sum(result[f"weak.{question}"] for question in FIVE[1:4]) == pytest.approx(1)
+
+
+def test_eolia_on_the_risk_ratio():
+    result = table(
+        (44, 124), (57, 125), event_is="bad", measure="risk_ratio", priors={"p": {"centre": 1, "log_sd": 0.15}}
+    )
+    assert result["p.benefit"] == pytest.approx(0.883, abs=2e-3)
+
+
+@pytest.mark.parametrize(("treatment", "control"), [((0, 20), (5, 20)), ((1, 8), (4, 9)), ((30, 30), (26, 31))])
+def test_sparse_tables_match_a_grid_over_both_parameters(treatment, control):
+    effect, middle = np.meshgrid(np.linspace(-7, 7, 700), np.linspace(-12, 12, 600))
+    share = treatment[1] / (treatment[1] + control[1])
+    density = stats.norm.pdf(effect) * stats.norm.pdf(middle, 0, NUISANCE_SD)
+    density *= stats.binom.pmf(*treatment, expit(middle + (1 - share) * effect))
+    density *= stats.binom.pmf(*control, expit(middle - share * effect))
+    expected = density[effect < 0].sum() / density.sum()
+    assert table(treatment, control, event_is="bad")["weak.benefit"] == pytest.approx(expected, abs=1e-3)
+
+
+def test_separation_withholds_the_flat_prior():
+    result = table((0, 20), (5, 20), event_is="bad")
+    assert not [name for name in result.numbers if name.startswith("flat.")]
+    assert "'flat' is withheld" in str(result)
+
+
+def test_the_command_needs_no_compiler_and_writes_nothing(study):
+    words = "quick --measure mean_difference --estimate -7.57 --interval -10.27 -4.86 --level 95% --more-is worse"
+    done = study.command(*words.split(), "--important", "-6", env=os.environ | {"PATH": ""})
+    (line,) = [line for line in done.stdout.splitlines() if line.startswith("Important benefit")]
+    assert line.split()[2] == "87.2%"
+    assert [path.name for path in study.root.rglob("*")] == ["config"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "Give either --measure"),
+        ("--treatment 130/124 --control 57/125 --event-is bad", "--treatment: There are more events"),
+        ("--treatment 20/20 --control 20/20 --event-is bad --measure risk_ratio", "a risk ratio needs sampling"),
+        ("--treatment 44/124 --event-is bad", "Give --control as events and participants"),
+        ("--treatment 44/124 --control 57/125", "--event-is bad or --event-is good"),
+        ("--treatment 44/124 --control 57/125 --event-is bad --important 1.2", "must lie on the side of benefit"),
+        ("--measure odds_ratio --estimate 0.7 --interval 0.5 0.9 --event-is bad", "--level is missing"),
+        ("--measure odds_ratio --estimate 0.7 --interval 0.7 0.7 --level 0.95 --event-is bad", "then a higher"),
+    ],
+)
+def test_mistakes_are_told_in_terms_of_options(study, words, message):
+    done = study.command("quick", *words.split())
+    assert done.returncode == 1
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
