@@ -90,3 +90,33 @@ rule draw_design:
         python=sys.executable,
     shell:
         RUN
+
+
+rule replay:
+    input:
+        inputs("replay"),
+    output:
+        **outputs("replay"),
+    log:
+        log("replay"),
+    conda:
+        ENVIRONMENT
+    params:
+        python=sys.executable,
+    shell:
+        RUN
+
+
+rule draw_replay:
+    input:
+        inputs("draw_replay"),
+    output:
+        **outputs("draw_replay"),
+    log:
+        log("draw_replay"),
+    conda:
+        ENVIRONMENT
+    params:
+        python=sys.executable,
+    shell:
+        RUN

@@ -6,7 +6,8 @@ from scipy.special import expit
 from trialbayes.core.scale import Array
 from trialbayes.sequential.blueprint import Blueprint
 from trialbayes.sequential.dispersion import LEAST_DISPERSION, EstimatedDispersion, count_limit, count_probabilities
-from trialbayes.sequential.likelihoods import Binomial, Exponential, NegativeBinomial, Normal, Totals
+from trialbayes.sequential.likelihoods import Binomial, NegativeBinomial, Normal, TimeAtRisk, Totals
+from trialbayes.sequential.risk_sets import like_cox
 
 _NEVER = np.iinfo(np.int64).max
 _HIGHEST_TALLIED = 500
@@ -163,19 +164,14 @@ class TimeToEvent(Cohort):
         return np.resize([arm for _, arm in sorted(places)], len(self.entry))
 
     def look(self, look: int, trials: Array) -> Totals:
-        wait, events, arms = self.wait[trials], self.design.looks[look], len(self.levels)
+        wait, events = self.wait[trials], self.design.looks[look]
         dates = wait + self.entry
         today = np.partition(dates, events - 1, axis=1)[:, [events - 1]]
-        cells = self.arm[trials] + arms * np.arange(len(trials))[:, None]
-
-        def by_arm(chosen: Array, weights: Array | None = None) -> Array:
-            return np.bincount(chosen.ravel(), weights, arms * len(trials)).reshape(-1, arms).T
-
-        self.y[:, trials] = by_arm(cells[dates <= today])
-        self.exposure[:, trials] = by_arm(cells, np.clip(today - self.entry, 0, wait).ravel())
+        totals = like_cox(self.arm[trials], np.clip(today - self.entry, 0, wait), dates <= today, len(self.levels))
+        self.y[:, trials], self.exposure[:, trials] = totals.y, totals.size
         self.time[trials] = today[:, 0]
         self.enrolled[trials] = np.searchsorted(self.entry, today[:, 0], side="right")
-        return self._totals().take(trials)
+        return totals
 
     def close(self, trials: Array, closed: Array) -> None:
         changed = trials[(closed & self.open[:, trials]).any(axis=0) & ~closed[0]]
@@ -190,10 +186,7 @@ class TimeToEvent(Cohort):
     def finish(self) -> Totals:
         entered = np.arange(len(self.entry)) < self.enrolled[:, None]
         self.n = np.array([(entered & (self.arm == arm)).sum(axis=1) for arm in range(len(self.levels))])
-        return self._totals()
-
-    def _totals(self) -> Totals:
-        return Exponential(self.y, np.maximum(self.exposure, 1e-12 * self.exposure.max(axis=0)))
+        return TimeAtRisk(self.y, self.exposure)
 
 
 COHORTS: dict[str, type[Cohort]] = {"binary": Events, "continuous": Scores, "count": Counts, "survival": TimeToEvent}

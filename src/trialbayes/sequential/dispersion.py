@@ -46,7 +46,7 @@ class EstimatedDispersion(NegativeBinomial):
     def of(cls, y: Array, n: Array, frequencies: Array, near: float) -> "EstimatedDispersion":
         """`frequencies` has a row for each trial and a column for each count. The grid is finest `near` a value."""
         centre = np.sqrt(near)
-        edges = np.linspace(*np.arcsinh((np.array([0, 4 + 2 * centre]) - centre) / _FINEST), _NODES + 1)
+        edges = np.linspace(np.arcsinh(-centre / _FINEST), np.arcsinh((4 + centre) / _FINEST), _NODES + 1)
         steps = (edges[1:] + edges[:-1]) / 2
         roots = centre + _FINEST * np.sinh(steps)
         grid = roots**2 + LEAST_DISPERSION

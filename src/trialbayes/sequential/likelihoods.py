@@ -87,7 +87,7 @@ class NegativeBinomial(Binomial):
 
 
 @dataclass(frozen=True)
-class Exponential(Totals):
+class TimeAtRisk(Totals):
     """Events in a total time at risk."""
 
     def log_likelihood(self, level: Array) -> Array:

@@ -14,6 +14,7 @@ from trialbayes.sequential.wording import (
     rule_in_words,
     shown,
     table,
+    unit_of_looks,
     whole,
     with_error,
 )
@@ -32,17 +33,17 @@ def summarise(name: str, blueprint: Blueprint, tables: Tables) -> dict[str, Any]
         "arms": design.arms,
         "unit": _unit(blueprint),
         "tables": {title: [{"design": name} | row for row in rows] for title, rows in tables.items()},
-        "findings": [*_plan(blueprint), *_scenarios(blueprint, tables), *_searches(blueprint, tables)],
+        "findings": [*design_in_words(blueprint), *_scenarios(blueprint, tables), *_searches(blueprint, tables)],
         "numbers": dict(_numbers(tables)),
         "display": list(_display(blueprint, tables)),
     }
 
 
 def _unit(blueprint: Blueprint) -> str:
-    return "events" if blueprint.design.type == "survival" else "participants with an outcome"
+    return unit_of_looks(blueprint.design.type == "survival")
 
 
-def _plan(blueprint: Blueprint) -> Iterator[str]:
+def design_in_words(blueprint: Blueprint) -> Iterator[str]:
     design, prior, scale = blueprint.design, blueprint.prior, blueprint.design.scale
     looks = f"{len(design.looks)} looks, from {whole(design.looks[0])} to" if design.looks[1:] else "one look, at"
     rules = ", or when ".join(rule_in_words(*rule) for rule in blueprint.rules.thresholds.items())
@@ -56,7 +57,7 @@ def _plan(blueprint: Blueprint) -> Iterator[str]:
         median, lower, upper = scale.from_link(prior.quantile([0.5, 0.025, 0.975]))
         belief = f"{format_effect(median, lower, upper, ratio=scale.is_ratio)}, as a median and its central 95%"
     yield f"There is benefit where the {scale.name} is {scale.benefit_side}. The prior is {belief}."
-    yield f"Each scenario was simulated {whole(design.simulations)} times."
+    yield f"Each scenario is simulated {whole(design.simulations)} times."
 
 
 def _scenarios(blueprint: Blueprint, tables: Tables) -> Iterator[str]:

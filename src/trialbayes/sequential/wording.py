@@ -35,6 +35,14 @@ def levels(thresholds: list[float]) -> str:
     return f"{', '.join(map(format_level, thresholds))} in turn"
 
 
+def unit_of_looks(counts_events: bool) -> str:
+    return "events" if counts_events else "participants with an outcome"
+
+
+def rule_name(rule: str) -> str:
+    return rule.replace("non_", "non-").replace("_", " ")
+
+
 def rule_in_words(rule: str, thresholds: list[float]) -> str:
     return f"{_RULES[rule]} {levels(thresholds)}"
 
