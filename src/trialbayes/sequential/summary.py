@@ -88,12 +88,16 @@ def _thresholds(row: Row) -> list[float]:
     return [float(part) for part in row["thresholds"].split()]
 
 
+def _confirmed(row: Row, name: str) -> str:
+    return with_error(row, name, "Monte Carlo error ")
+
+
 def _searches(blueprint: Blueprint, tables: Tables) -> Iterator[str]:
     for row in tables.get("design_calibration", []):
         has_others = row["binding"] and len(blueprint.rules.thresholds) > 1
         yield (
             f"For a type I error of {format_level(row['wanted_error'])}, success needs a probability above "
-            f"{levels(_thresholds(row))}. On fresh random numbers that gave {shown(row, 'type_1_error')}."
+            f"{levels(_thresholds(row))}. On fresh random numbers that gave {_confirmed(row, 'type_1_error')}."
             + " This holds only if the other stopping rules are obeyed."
             * has_others
         )
@@ -106,10 +110,10 @@ def _searches(blueprint: Blueprint, tables: Tables) -> Iterator[str]:
             "smallest": f"The {goal} is exceeded even at {size}, the smallest that these looks allow",
             "not_reached": f"The {goal} was not reached by {size}, where the search ends",
         }[row["status"]]
-        error = f", and a type I error of {shown(row, 'type_1_error')}" if "type_1_error" in row else ""
+        error = f", and a type I error of {_confirmed(row, 'type_1_error')}" if "type_1_error" in row else ""
         yield (
             f"{opening}, with success above {levels(_thresholds(row))}. "
-            f"On fresh random numbers that gave {shown(row, 'p_success')}{error}."
+            f"On fresh random numbers that gave {_confirmed(row, 'p_success')}{error}."
         )
 
 

@@ -32,7 +32,7 @@ def whole(value: float | None) -> str:
 def levels(thresholds: list[float]) -> str:
     if len(set(thresholds)) == 1:
         return format_level(thresholds[0])
-    return f"{', '.join(map(format_level, thresholds))} in turn"
+    return f"{', '.join(format_level(t) if 0 < t < 1 else '(not judged)' for t in thresholds)} in turn"
 
 
 def unit_of_looks(counts_events: bool) -> str:
@@ -56,7 +56,7 @@ def shown(row: Row, name: str) -> str:
     return (format_probability if is_probability(name) else format_number)(row[name], row[f"{name}_mcse"])
 
 
-def with_error(row: Row, name: str) -> str:
+def with_error(row: Row, name: str, label: str = "") -> str:
     """To the first digit of its error, which follows in brackets: in percentage points for a probability."""
     if row[name] is None:
         return MISSING
@@ -64,7 +64,7 @@ def with_error(row: Row, name: str) -> str:
     if not error:
         return shown(row, name) if is_probability(name) else whole(row[name])
     value = shown(row | {f"{name}_mcse": error / 10}, name)
-    return f"{value} ({format_number(float(f'{error * (100 if is_probability(name) else 1):.1g}'), digits=1)})"
+    return f"{value} ({label}{format_number(float(f'{error * (100 if is_probability(name) else 1):.1g}'), digits=1)})"
 
 
 def number(value: float, text: str) -> dict[str, Any]:

@@ -59,6 +59,8 @@ def _posteriors(summary: dict[str, Any], rows: list[Row], scale: Scale) -> tuple
         for curve in (curve for curve in own if curve["look"] == look):
             left.plot(curve["x"], curve["density"], color=colours[curve["arm"]])
             left.fill_between(curve["x"], curve["density"], color=colours[curve["arm"]], alpha=0.15, linewidth=0)
+        if own and not left.lines:
+            left.text(0.5, 0.4, "Follow-up is short of the horizon", color=GREY, ha="center", transform=left.transAxes)
         heading = f"Look {look}: {whole(here[0]['size'])} {summary['unit']}"
         left.set_title(heading if own else f"{heading}. {right.get_title('left')}")
         if look != looks[-1]:
@@ -85,6 +87,7 @@ def _has_prior(summary: dict[str, Any]) -> bool:
 
 def _label_arms(axes: Axes, summary: dict[str, Any], curve: Row) -> str:
     words = curve["of"] + f" of '{curve['category']}'" * bool(curve["category"])
+    words += " at the horizon" * (summary["measure"] == "hazard_ratio")
     rows = [
         r
         for r in summary["tables"]["replay_arms"]
