@@ -61,7 +61,7 @@ def effect_axis(axes: Axes, scale: Scale, limits: tuple[float, float], arm: str 
     """Makes x the effect: logarithmic for a ratio, with the null marked and, given arms, whom each side favours."""
     if scale.is_ratio:
         axes.set_xscale("log")
-        axes.xaxis.set_major_locator(FixedLocator(_ratio_ticks(*limits)))
+        axes.xaxis.set_major_locator(FixedLocator(ratio_ticks(*limits)))
         axes.xaxis.set_minor_locator(NullLocator())
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.set_xlim(limits)
@@ -82,7 +82,7 @@ def effect_axis(axes: Axes, scale: Scale, limits: tuple[float, float], arm: str 
             )
 
 
-def _ratio_ticks(low: float, high: float) -> list[float]:
+def ratio_ticks(low: float, high: float) -> list[float]:
     if high / low < 3:
         return [tick for tick in MaxNLocator(6).tick_values(low, high) if low <= tick <= high]
     decades = range(int(np.floor(np.log10(low))), int(np.ceil(np.log10(high))) + 1)

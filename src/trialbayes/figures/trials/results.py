@@ -1,0 +1,125 @@
+"""What the figures of one analysis are drawn from, and what they all share."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trialbayes.core.files import read_json
+from trialbayes.core.formatting import format_effect, format_level
+from trialbayes.core.scale import Scale
+from trialbayes.core.tables import Row, Tables
+from trialbayes.figures.style import BENEFIT, GREY, HARM, SERIES, Drawing
+from trialbayes.figures.trials.axes import Limits, Ruler, effect_ruler, span, tick_text
+from trialbayes.figures.trials.page import LEFT, RIGHT, Block, Page, Style
+
+_PAGE_HEIGHT = 9.0
+_DASHES = ("-", "--", "-.", ":", (0, (6, 1, 1, 1, 1, 1)))
+
+BAYESIAN: Style = {"color": BENEFIT, "marker": "o", "markersize": 4.5}
+
+
+def series_style(index: int) -> Style:
+    return {"color": SERIES[index % len(SERIES)], "linestyle": _DASHES[index // len(SERIES) % len(_DASHES)]}
+
+
+def effect_text(row: Row, ratio: bool) -> str:
+    lower, upper = row.get("lower"), row.get("upper")
+    if ratio and "upper" in row:
+        lower, upper = lower or 0.0, np.inf if upper is None else upper
+    return format_effect(row["estimate"], lower, upper, row.get("mcse"), ratio)
+
+
+def is_withheld(row: Row) -> bool:
+    return row.get("status") == "withheld"
+
+
+def ends_of(rows: Iterable[Row]) -> list[float | None]:
+    return [row.get(key) for row in rows if not is_withheld(row) for key in ("estimate", "lower", "upper")]
+
+
+@dataclass(frozen=True)
+class Results:
+    title: str
+    label: str  # the outcome's own name
+    simulated: bool
+    facts: dict[str, Any]
+    tables: Tables
+    curves: dict[str, Any]
+
+    @classmethod
+    def load(cls, settings: dict[str, Any], inputs: dict[str, Path]) -> "Results":
+        summaries = {n: read_json(inputs[n]) for n in ("summary", "flow", "subgroups", "tipping") if n in inputs}
+        tables = {name: rows for summary in summaries.values() for name, rows in summary["tables"].items()}
+        return cls(**settings, facts=summaries["summary"]["facts"], tables=tables, curves=read_json(inputs["curves"]))
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.facts["measure"], self.facts["benefit"])
+
+    @property
+    def arms(self) -> list[str]:
+        return self.facts["arms"]
+
+    @property
+    def level(self) -> str:
+        return format_level(self.facts["level"])
+
+    @property
+    def fitted(self) -> list[str]:
+        """The priors that were not withheld, in their order."""
+        return [name for name in self.facts["priors"] if name not in self.facts["withheld"]]
+
+    def rows(self, table: str, **where: Any) -> list[Row]:
+        return [row for row in self.tables.get(table, []) if all(row.get(k) == v for k, v in where.items())]
+
+    def against_control(self, table: str, arm: str, **where: Any) -> list[Row]:
+        return self.rows(table, arm=arm, versus=self.arms[0], **where)
+
+    def arm_style(self, index: int) -> Style:
+        return series_style(index - 1) if index else {"color": GREY, "linestyle": "-"}
+
+    def comparison(self, arm: str, versus: str = "") -> str:
+        """A heading, where there is more than one comparison."""
+        return f"{arm} against {versus or self.arms[0]}" * (len(self.arms) > 2)
+
+    def ruler(self, limits: Limits, arm: str, versus: str = "", name: str = "") -> Ruler:
+        return effect_ruler(self.scale, limits, arm, versus or self.arms[0], name)
+
+    def limits(self, rows: Iterable[Row], marks: Iterable[float] = ()) -> Limits:
+        return span([*ends_of(rows), *marks, self.scale.null], self.scale.is_ratio)
+
+    def marks(self, thresholds: bool = False) -> dict[float, str]:
+        """The important effect, the margin and, if wanted, the thresholds, on the model's measure."""
+        above = self.rows("probabilities", question="above", measure=self.scale.measure) if thresholds else []
+        marks = {float(f"{row['from']:.10g}"): tick_text(row["from"]) for row in above}
+        for name in ("important", "margin"):
+            if (value := self.curves[name]) is not None:
+                marks[float(f"{value:.10g}")] = f"{name} {tick_text(float(f'{value:.3g}'))}"
+        return marks
+
+    def drawings(self, name: str, caption: str, blocks: Iterable[Block], supplement: bool = False) -> Iterator[Drawing]:
+        """The blocks one under another, going on to a further figure where a page is full."""
+        pages: list[Page] = []
+        tallest = 0.0
+        for block in blocks:
+            if not pages or pages[-1].y + tallest > _PAGE_HEIGHT:
+                pages.append(self._titled_page())
+            before = pages[-1].y
+            block(pages[-1])
+            tallest = max(tallest, pages[-1].y - before)
+        for number, page in enumerate(pages, 1):
+            part = f" (part {number} of {len(pages)})" * (len(pages) > 1)
+            words = "Simulated data. " * self.simulated + f"{self.title}{part}. {caption}"
+            yield Drawing(name + f"_{number}" * (number > 1), words, page.finish(), supplement)
+
+    def _titled_page(self) -> Page:
+        page = Page()
+        if self.simulated:
+            page.paragraph("SIMULATED DATA", color=HARM)
+        page.paragraph(self.title)
+        page.line([LEFT, RIGHT], [page.y - 0.02] * 2, color=GREY, linewidth=0.6)
+        page.y += 0.08
+        return page
