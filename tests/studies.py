@@ -1,5 +1,7 @@
 """A study folder for tests, driven as a user drives it."""
 
+import contextlib
+import json
 import re
 import subprocess
 import sys
@@ -41,8 +43,6 @@ class StudyFolder:
 
     def build(self, target="tables"):
         """The same jobs in this process, without Snakemake: far quicker, for tests of numbers."""
-        import contextlib
-
         with contextlib.chdir(self.root):
             plan = Plan.of(Path())
             wanted, jobs = set(plan.targets[target]), []
@@ -71,3 +71,29 @@ class StudyFolder:
     def row(self, name, **where):
         (row,) = self.table(name, **where).to_dict("records")
         return row
+
+    def trial(self, outcomes, rows=None, name="trial", **keys):
+        """Writes a trial file, and its rows if it has any. JSON is YAML."""
+        if rows is not None:
+            rows.to_csv(self.write(f"data/{name}.csv", ""), index=False)
+            keys = {"data": f"data/{name}.csv", "arm": {"column": "arm", "control": 0}} | keys
+        self.write(
+            f"config/trials/{name}.yaml",
+            json.dumps({"arm": {"control": "c", "treatment": "t"}} | keys | {"outcomes": outcomes}),
+        )
+        return self
+
+    def quickly(self, **sampling):
+        self.write("config/config.yaml", json.dumps({"sampling": {"ess_bulk": 1500, "ess_tail": 700} | sampling}))
+        return self
+
+
+def counts(treated, n_treated, control, n_control, **keys):
+    totals = {"c": {"events": control, "n": n_control}, "t": {"events": treated, "n": n_treated}}
+    return {"type": "binary", "event_is": "bad", "counts": totals} | keys
+
+
+def estimate(measure, value, lower, upper, **keys):
+    direction = {"more_is": "worse"} if measure in ("mean_difference", "rate_ratio") else {"event_is": "bad"}
+    published = {"measure": measure, "estimate": value, "interval": [lower, upper], "level": 0.95}
+    return {"type": "estimate"} | direction | published | keys

@@ -133,8 +133,8 @@ def test_gaps_in_covariates_lose_nobody_by_default(trial):
 def test_imputation_analyses_everybody(trial):
     trial.rows("arm,y,x,f\na,1,1,u\na,0,,v\na,,3,u\nb,1,6,v\nb,0,8,u\n")
     data = trial.keys("event: 1, missing_outcomes: impute, imputation: {auxiliary: [x, f]}").clean()
-    assert {name: values.tolist() for name, values in data.auxiliary.items()} == {
-        "x": [1, 2, 3, 6, 8],
+    assert {name: [x if x == x else None for x in values] for name, values in data.auxiliary.items()} == {
+        "x": [1, None, 3, 6, 8],
         "f: u": [1, 0, 1, 0, 1],
         "f: v": [0, 1, 0, 1, 0],
     }

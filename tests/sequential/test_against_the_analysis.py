@@ -79,6 +79,7 @@ def paired(draw, n, truth, trials, priors=PRIORS):
         pytest.param(count, 15, [(2, 1), 0.5], id="count, small"),
         pytest.param(count, 15, [(2, 1), 1e-5], id="count, small and Poisson"),
         pytest.param(count, 100, [(0.05, 0.02), 1], id="count, rare"),
+        pytest.param(count, 100, [(2, 1.5, 2), 0.5], id="count, three arms"),
     ],
 )
 def test_each_trials_posterior(draw, n, truth):

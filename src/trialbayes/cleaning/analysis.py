@@ -74,7 +74,6 @@ def from_rows(whole: Sheet, outcome: Modelled) -> Cleaned:
     data = replace(
         data,
         factors={name: predictors.fill_categories(name, found, notes) for name, found in data.factors.items()},
-        auxiliary={name: predictors.fill_by_arm(name, values, data, notes) for name, values in data.auxiliary.items()},
         subgroups={name: predictors.check_subgroup(name, found, notes) for name, found in data.subgroups.items()},
     )
     data = predictors.with_groups(data, outcome.site, clusters, notes)

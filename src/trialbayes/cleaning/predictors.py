@@ -95,15 +95,6 @@ def fill_numbers(name: str, values: Array, notes: list[str]) -> Array:
     return np.where(gaps, values[~gaps].mean(), values)
 
 
-def fill_by_arm(name: str, values: Array, data: Dataset, notes: list[str]) -> Array:
-    """For what was measured after randomisation, where the mean over all arms would blur their difference."""
-    if not (gaps := np.isnan(values)).any():
-        return values
-    notes.append(f"'{name}' is missing for {gaps.sum():,} of the participants, who are given their arm's mean.")
-    sums, counts = (np.bincount(data.arm[~gaps], weights, len(data.arms)) for weights in (values[~gaps], None))
-    return np.where(gaps, (sums / np.maximum(counts, 1))[data.arm], values)
-
-
 def fill_categories(name: str, found: Categories, notes: list[str]) -> Categories:
     if (gaps := found.codes < 0).any():
         notes.append(f"'{name}' is missing for {gaps.sum():,} of the participants, who form a category of their own.")

@@ -19,6 +19,8 @@ from trialbayes.readers.data_file import Source, read_data
 from trialbayes.readers.mention import pointing
 from trialbayes.readers.settings_file import SettingsFile
 from trialbayes.readers.table import Table, Wanted
+from trialbayes.sequential.blueprint import Blueprint
+from trialbayes.sequential.summary import design_in_words
 from trialbayes.study.analyses import analyses_of
 from trialbayes.study.baseline import baseline_variables
 from trialbayes.study.load import Study
@@ -93,11 +95,13 @@ class Review:
             yield f"\nTrial {name}" + f": {trial.title}" * bool(trial.title) + " (simulated data)" * trial.simulated
             with self.problems.gather():
                 yield from (f"  {line}".rstrip() for line in self._trial(name, trial))
-        for kind, blocks in (("Calculator", study.calculators), ("Design", study.designs)):
-            yield from [""] * bool(blocks)
-            for name, block in blocks.items():
-                title = getattr(block, "title", "")
-                yield f"{kind} {name}" + f" ({title})" * bool(title) + ": its settings are valid."
+        for name, calculator in study.calculators.items():
+            yield (
+                f"\nCalculator {name}" + f" ({calculator.title})" * bool(calculator.title) + ": its settings are valid."
+            )
+        for name, design in study.designs.items():
+            yield f"\nDesign {name}" + f": {design.title}" * bool(design.title)
+            yield from (f"  {line}" for line in design_in_words(Blueprint.of(design)))
         if not (study.trials or study.calculators or study.designs or self.problems.found):
             yield "\nThere is no trial yet. Add a file to config/trials, or use `trialbayes init . --from FILE`."
 

@@ -20,9 +20,9 @@ def number_needed(row: Row, benefit: int) -> Row:
     An interval that spans no difference runs from benefit through infinity to harm (Altman, BMJ 1998;317:1309).
     """
     best, worst = sorted((benefit * row["lower"], benefit * row["upper"]), reverse=True)
-    with np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore"):
         numbers = 1 / np.array([benefit * row["estimate"], best, worst])
-    errors = numbers**2 * (row.get("mcse") or 0) * [1, 2, 2]
+        errors = numbers**2 * (row.get("mcse") or 0) * [1, 2, 2]
     middle, first, last = (
         f"{'NNTB' if n > 0 else 'NNTH'} {format_number(abs(n), e, digits=2)}" if np.isfinite(n) else "∞"
         for n, e in zip(numbers, errors, strict=True)

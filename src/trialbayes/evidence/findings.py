@@ -96,7 +96,8 @@ def from_estimate(outcome: Estimate, arms: list[str], level: float) -> Findings:
         )
     priors = {name: resolve(prior, context) for name, prior in (outcome.priors or {}).items()}
     beliefs = {name: Belief(prior, effects(prior.update(estimate, se))) for name, prior in priors.items()}
-    facts = {"arms": arms, "n": outcome.n, "model": "normal likelihood from the published estimate and its interval"}
+    facts: dict[str, Any] = {"arms": arms, "n": outcome.n}
+    facts |= {"model": "normal likelihood from the published estimate and its interval"}
     facts |= {"adjusted_for": [], "grouping": "", "n_groups": 0, "nuisance_priors": [], "separated": False}
     facts |= {"imputations": 0, "control_risk": outcome.control_risk, "cmdstan": None, "notes": outcome.notes()}
     likelihood = normal_likelihood(np.array([estimate]), np.array([[se**2]]))

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
+from functools import partial
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ from trialbayes.families.classical import (
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.model import Model, Quantity
 from trialbayes.families.outcome import Modelled
+
+ByArm = dict[Quantity, tuple[Array, Array]]  # each arm's estimate, and their covariance
 
 _UNCHANGED = (lambda x: x, lambda x: x)
 # An arm's interval is made on the scale where it is symmetric, and so stays within what is possible.
@@ -85,16 +88,18 @@ def _delta(function: Callable[[Array], Array], at: Array, covariance: Array, ste
         return values[0], slopes.T @ covariance @ slopes
 
 
-def _standardised(model: Model, fit: ClassicalFit) -> dict[Quantity, tuple[Array, Array]]:
-    quantities: list[Quantity] = []
+def _padded(model: Model, parameters: Array) -> Array:
+    return np.concatenate([parameters, np.zeros((*parameters.shape[:-1], len(model.baseline_variances)))], axis=-1)
 
-    def side_by_side(points: Array) -> Array:
-        absolute = model.absolute(points, np.random.default_rng(0))
-        quantities.extend(absolute)
-        return np.hstack(list(absolute.values()))
 
-    values, covariance = _delta(side_by_side, fit.parameters, fit.covariance, 1e-5)
-    blocks = np.arange(len(values)).reshape(len(quantities), -1)
+def _standardised(model: Model, fit: ClassicalFit) -> ByArm:
+    at, count = _padded(model, fit.parameters), len(model.data.arms)
+    if not (quantities := list(model.absolute_at(at[None]))):
+        return {}
+    covariance = np.diag(np.append(np.zeros(model.size), model.baseline_variances))
+    covariance[: model.size, : model.size] = fit.covariance
+    values, covariance = _delta(lambda points: np.hstack([*model.absolute_at(points).values()]), at, covariance, 1e-5)
+    blocks = np.arange(len(values)).reshape(-1, count)
     return {q: (values[block], covariance[np.ix_(block, block)]) for q, block in zip(quantities, blocks, strict=True)}
 
 
@@ -104,40 +109,71 @@ def _of_arms(function: Callable[[Array], Array], values: Array, covariance: Arra
     return value.item(), variance.item()
 
 
+def _of_one(transform: Callable[[Array], Array], arm: int, values: Array) -> Array:
+    return transform(values[:, arm])
+
+
+def _between(measure: str, pair: tuple[int, int], values: Array) -> Array:
+    return link_effect(measure, values[:, pair[0]], values[:, pair[1]])
+
+
+def _contrast(model: Model, pair: tuple[int, int]) -> Array:
+    return np.subtract(*np.eye(len(model.data.arms))[list(pair), 1:])
+
+
 def contrast_term(table: str, labels: Row, model: Model, fit: ClassicalFit, contrast: Array, scale: Scale) -> Term:
     """A combination of the model's effects."""
     count, limits = model.n_effects, fit.profile
+    estimate = contrast @ fit.parameters[:count] * model.unit
     variance = contrast @ fit.covariance[:count, :count] @ contrast * model.unit**2
-    profile = (lambda level: limits(contrast, level)) if limits else None
-    return Term(
-        table, labels, contrast @ fit.parameters[:count] * model.unit, variance, fit.df, scale.from_link, profile
-    )
+    profile = (lambda level: limits(contrast, level)[0]) if limits else None
+    return Term(table, labels, estimate, variance, fit.df, scale.from_link, profile)
+
+
+def _along_profile(model: Model, fit: ClassicalFit, measure: str, pair: tuple[int, int], level: float) -> Limits:
+    """A standardised effect at the model's own limits, so that the two agree on whether there is an effect."""
+    assert fit.profile
+    (_, _, p_value), ends = fit.profile(_contrast(model, pair), level)
+    lower, upper = sorted(_between(measure, pair, model.absolute_at(_padded(model, ends))[QUANTITY_OF[measure], ""]))
+    return lower, upper, p_value
+
+
+def _effect_terms(outcome: Modelled, model: Model, fit: ClassicalFit, absolute: ByArm, direct: ByArm) -> Iterator[Term]:
+    arms, scale = model.data.arms, outcome.scale
+    for pair, measure in product(pairs(arms), (scale.measure, *outcome.derived_measures(is_adjusted(model)))):
+        labels = {"arm": arms[pair[0]], "versus": arms[pair[1]], "measure": measure}
+        if measure not in QUANTITY_OF:
+            yield contrast_term("effects", labels | {"method": fit.method}, model, fit, _contrast(model, pair), scale)
+            continue
+        compare, quantity, back = (
+            partial(_between, measure, pair),
+            (QUANTITY_OF[measure], ""),
+            scale.on(measure).from_link,
+        )
+        if absolute is not direct:
+            profile = partial(_along_profile, model, fit, measure, pair) if fit.profile else None
+            method = {"method": f"standardised from {fit.method}"}
+            yield Term("effects", labels | method, *_of_arms(compare, *absolute[quantity]), fit.df, back, profile)
+        if direct:
+            table = "effects" if absolute is direct else "kaplan_meier"
+            yield Term(table, labels | {"method": "Kaplan-Meier"}, *_of_arms(compare, *direct[quantity]), np.inf, back)
 
 
 def _terms(outcome: Modelled, data: Dataset, model: Model, fit: ClassicalFit) -> Iterator[Term]:
+    """Kaplan-Meier estimates are an unadjusted analysis's absolute effects, and stand beside an adjusted one's."""
     arms, scale, direct = data.arms, outcome.scale, outcome.direct_absolute(data)
-    absolute = _standardised(model, fit) if direct is None else direct
-    how = "Kaplan-Meier" if direct is not None else f"standardised from {fit.method}"
-    for arm, versus in pairs(arms):
-        for measure in (scale.measure, *outcome.derived_measures(is_adjusted(model))):
-            labels = {"arm": arms[arm], "versus": arms[versus], "measure": measure}
-            if measure in QUANTITY_OF:
-                moments = _of_arms(
-                    lambda x, m=measure, a=arm, v=versus: link_effect(m, x[:, a], x[:, v]),  # type: ignore[misc]
-                    *absolute[QUANTITY_OF[measure], ""],
-                )
-                yield Term("effects", labels | {"method": how}, *moments, fit.df, scale.on(measure).from_link)
-            else:
-                contrast = np.subtract(*np.eye(len(arms))[[arm, versus], 1:])
-                yield contrast_term("effects", labels | {"method": fit.method}, model, fit, contrast, scale)
+    absolute = direct if direct and not is_adjusted(model) else _standardised(model, fit)
+    yield from _effect_terms(outcome, model, fit, absolute, direct)
     for (quantity, category), (values, covariance) in absolute.items():
         forward, back = _ARM_SCALES.get(quantity, _UNCHANGED)
         for arm, name in enumerate(arms):
-            moments = _of_arms(lambda x, f=forward, a=arm: f(x[:, a]), values, covariance)  # type: ignore[misc]
+            moments = _of_arms(partial(_of_one, forward, arm), values, covariance)
             yield Term("arms", {"arm": name, "quantity": quantity, "category": category}, *moments, fit.df, back)
-    for visit in model.visit_effects(fit.parameters[None]):
-        values, covariance = _delta(lambda x, v=visit: model.visit_effects(x)[v], fit.parameters, fit.covariance, 1e-3)  # type: ignore[misc]
-        for name, value, variance in zip(arms[1:], values, np.diag(covariance), strict=True):
+    if visits := list(model.visit_effects(fit.parameters[None])):
+        values, covariance = _delta(
+            lambda points: np.hstack([*model.visit_effects(points).values()]), fit.parameters, fit.covariance, 1e-3
+        )
+        for (visit, name), value, variance in zip(product(visits, arms[1:]), values, np.diag(covariance), strict=True):
             labels = {"arm": name, "versus": arms[0], "measure": scale.measure, "visit": visit}
             yield Term("visits", labels, value, variance, fit.df, scale.from_link)
 
@@ -191,7 +227,7 @@ def frequentist_tables(
                 else common | terms[0].labels | {"status": "withheld", "reason": reason}
             )
             row["n"] = model.n
-        tables[terms[0].table].append(row)
+        tables.setdefault(terms[0].table, []).append(row)
     if all(fit.scale is not None for fit in fits):
         each = [
             (f.scale * m.unit, m.intraclass_correlation(f.parameters[None], np.array([f.scale]))[0])

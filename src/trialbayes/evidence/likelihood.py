@@ -25,8 +25,13 @@ _MOST_COMBINATIONS = 300
 
 
 def interpolate(nodes: Array, values: Array, x: Array) -> Array:
-    """By the cubic through the four nearest nodes, which is exact for a normal likelihood's logarithm."""
-    near = (np.searchsorted(nodes, x) - 2).clip(0, len(nodes) - 4)[:, None] + np.arange(4)
+    """By the cubic through four nodes nearby, which is exact for a normal likelihood's logarithm.
+
+    They keep to one side of 0 where they can, because a risk ratio's likelihood has a kink there.
+    """
+    first, zero = np.searchsorted(nodes, x) - 2, np.abs(nodes).argmin()
+    first = np.where(x < 0, np.minimum(first, zero - 3), np.maximum(first, zero))
+    near = first.clip(0, len(nodes) - 4)[:, None] + np.arange(4)
     at, weights = nodes[near], np.ones(near.shape)
     for i, j in product(range(4), repeat=2):
         weights[:, i] *= (x - at[:, j]) / (at[:, i] - at[:, j]) if i != j else 1
@@ -50,12 +55,10 @@ class ArmLikelihood:
 
     @classmethod
     def load(cls, saved: dict[str, Any]) -> "ArmLikelihood":
-        arrays = {name: np.array(value, dtype=float) for name, value in saved.items() if isinstance(value, list)}
-        return cls(
-            **saved
-            | arrays
-            | {"precision": arrays["precision"].reshape(*arrays["linear"].shape, arrays["linear"].shape[-1])}
-        )
+        parts: dict[str, Any] = saved | {k: np.array(v, float) for k, v in saved.items() if isinstance(v, list)}
+        # With no other arm, JSON's empty lists have lost a dimension.
+        shape = parts["linear"].shape
+        return cls(**parts | {"precision": parts["precision"].reshape(*shape, shape[-1])})
 
     def _given_normals(self, means: Array, sds: Array) -> Array:
         """Integrates the other effects over independent normal priors, trusting the nearest anchors most."""
@@ -63,7 +66,7 @@ class ArmLikelihood:
         centre = np.linalg.solve(precision, pull[..., None])[..., 0]
         log_area = ((pull * centre).sum(-1) - np.linalg.slogdet(precision)[1] - (means / sds) @ (means / sds)) / 2
         away = centre - self.expanded_at
-        trust = (0.05 + np.einsum("ani,anij,anj->an", away, self.precision, away)) ** -2
+        trust = (0.05 + np.einsum("ani,anij,anj->an", away, self.precision + np.eye(len(sds)) / self.se**2, away)) ** -2
         return (trust * (self.constant + log_area - np.log(sds).sum())).sum(axis=0) / trust.sum(axis=0)
 
     def at_nodes(self, prior: Mixture) -> Array:
@@ -83,7 +86,7 @@ class ArmLikelihood:
 
     def posterior(self, prior: Mixture, points: int = 3001) -> OnGrid:
         ends = np.arcsinh((self.nodes[[0, -1]] - self.estimate) / self.se)
-        grids = [self.estimate + self.se * np.sinh(np.linspace(*ends, points)), np.zeros(1)]
+        grids = [self.estimate + self.se * np.sinh(np.linspace(ends[0], ends[1], points)), np.zeros(1)]
         grids += [
             m + s * np.linspace(-8, 8, points // 8) for m, s in zip(prior.means, prior.sds, strict=True) if s < self.se
         ]
@@ -99,7 +102,7 @@ def _nodes(estimate: float, se: float, furthest: float = np.inf) -> Array:
     low, high = min(-30 * se, -estimate - 8 * se), max(30 * se, -estimate + 8 * se)
     reach = max(furthest, abs(estimate) + 8 * se)
     ends = np.arcsinh(np.clip([low, high], -reach, reach) / se)
-    nodes = estimate + se * np.sinh(np.linspace(*ends, 1 + int(np.ceil(np.ptp(ends) / 0.3))))
+    nodes = estimate + se * np.sinh(np.linspace(ends[0], ends[1], 1 + int(np.ceil(np.ptp(ends) / 0.3))))
     nodes[np.abs(nodes[1:-1]).argmin() + 1] = 0
     return nodes
 
@@ -139,7 +142,9 @@ def _sweep(shape: Approximation, arm: int, nodes: Array, anchor_sd: float) -> li
     return [Approximation(targets, [peaks[index, node] for index in range(len(targets))]) for node in range(len(nodes))]
 
 
-def _quadratic(fitted: Approximation, others: int, anchor_sd: float, arm: int) -> tuple[float, Array, Array, Array]:
+def _quadratic(
+    fitted: Approximation, others: int, anchor_sd: float, arm: int, floor: float
+) -> tuple[float, Array, Array, Array]:
     """Divides the anchor's prior out of the other effects' posterior, leaving their likelihood."""
     means = np.array([np.delete(peak.at[: others + 1], arm) for peak in fitted.peaks])
     mean = fitted.weights @ means
@@ -148,7 +153,8 @@ def _quadratic(fitted: Approximation, others: int, anchor_sd: float, arm: int) -
         for peak, m in zip(fitted.peaks, means, strict=True)
     ]
     values, axes = np.linalg.eigh(np.linalg.inv(np.tensordot(fitted.weights, spreads, 1)))
-    values = np.maximum(values, anchor_sd**-2)
+    # Far in a heavy tail the curvature vanishes, and a wide prior would follow the bare slope without end.
+    values = np.maximum(values, anchor_sd**-2 + floor)
     linear = (axes * values) @ axes.T @ mean
     area = np.logaddexp.reduce([t.log_evidence(peak) for t, peak in zip(fitted.targets, fitted.peaks, strict=True)])
     return area - (linear @ mean - np.log(values).sum()) / 2, linear, (axes * (values - anchor_sd**-2)) @ axes.T, mean
@@ -164,7 +170,10 @@ def effect_likelihood(model: Model | Survey) -> list[ArmLikelihood]:
     for arm, (estimate, se) in enumerate(zip(estimates, ses, strict=True)):
         nodes = _nodes(estimate, se * (2 if survey.separation.effects else 1), furthest)
         anchors = [width * np.delete(ses, arm).mean() for width in _ANCHORS] if others else [1.0]
-        parts = [[_quadratic(each, others, sd, arm) for each in _sweep(survey.shape, arm, nodes, sd)] for sd in anchors]
+        parts = [
+            [_quadratic(each, others, sd, arm, anchors[0] ** -2) for each in _sweep(survey.shape, arm, nodes, sd)]
+            for sd in anchors
+        ]
         constant, linear, precision, at = (np.array([[p[i] for p in row] for row in parts]) for i in range(4))
         arms.append(
             ArmLikelihood(

@@ -37,9 +37,8 @@ class Marginal:
         shares = np.array([0.5, (1 - level) / 2, (1 + level) / 2])
         points = self.quantile(shares)
         errors = np.array([self.between(-np.inf, point)[1] for point in points])
-        spread = (
-            back(self.quantile(np.minimum(shares + errors, 1))) - back(self.quantile(np.maximum(shares - errors, 0)))
-        ) / 2
+        above, below = (back(self.quantile((shares + side * errors).clip(0, 1))) for side in (1, -1))
+        spread = (above - below) / 2 if errors.any() else errors
         names = ("estimate", "lower", "upper", "mcse", "lower_mcse", "upper_mcse")
         return dict(zip(names, map(float, (*back(points), *spread)), strict=True)) | {"level": level}
 

@@ -44,7 +44,7 @@ def _width(scale: Scale, centre: float, sd: float) -> str:
 def _prior_row(findings: Findings, prior: Mixture, likelihood: ArmLikelihood | None) -> Row:
     if prior.is_flat:
         return {}
-    row = Exact(prior).effect(findings.outcome.scale, 0.95)
+    row: Row = Exact(prior).effect(findings.outcome.scale, 0.95)
     row = {"centre": row["estimate"], "lower": row["lower"], "upper": row["upper"], "p_benefit": row["p_benefit"]}
     row |= {"sd": prior.sd, "worth": findings.context.worth(_information_sd(prior))}
     if likelihood and not findings.facts["separated"]:
@@ -104,8 +104,8 @@ def _tipping_row(findings: Findings, likelihood: ArmLikelihood) -> Row:
         return row | {"words": words}
     worth = findings.context.worth(sd)
     words = (
-        f"The probability of {conclusion} stays above {format_level(credible)} unless one was already 95% sure that the "
-        f"{scale.name} lies within {_width(scale, centre, sd)}"
+        f"The probability of {conclusion} stays above {format_level(credible)} unless one was already 95% sure that "
+        f"the {scale.name} lies within {_width(scale, centre, sd)}"
         + (f", a belief worth about {format_number(worth, 0.03 * worth)} participants." if worth else ".")
     )
     lower, upper = (scale.from_link(centre + end * ndtri(0.975) * sd) for end in (-1, 1))

@@ -45,8 +45,8 @@ def check_subgroup(data: Dataset, column: str) -> None:
     for code, level in enumerate(subgroup.names):
         if not (sizes := known.take(subgroup.codes == code).sizes()).all():
             raise UserError(
-                f"Nobody in '{data.arms[sizes.argmin()]}' has '{level}' in '{column}', so that subgroup has no effect to "
-                "estimate. Merge it with another by `recode`."
+                f"Nobody in '{data.arms[sizes.argmin()]}' has '{level}' in '{column}', so that subgroup has no effect "
+                "to estimate. Merge it with another by `recode`."
             )
 
 

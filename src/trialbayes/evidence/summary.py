@@ -70,7 +70,7 @@ def summarise(findings: Findings, names: dict[str, str]) -> dict[str, Any]:
     tables |= sensitivity_tables(findings)
     tables["numbers_needed"] = list(numbers_needed(effects, outcome.scale))
     tables["absolute_effects"] = list(absolute_effects(effects, outcome))
-    facts = findings.facts | {
+    facts: dict[str, Any] = findings.facts | {
         "measure": outcome.scale.measure,
         "benefit": outcome.scale.benefit,
         "level": findings.level,

@@ -38,7 +38,7 @@ def tipping_rows(outcome: Modelled, data: Dataset, observed: Survey, prior: Mixt
         pooled = normal_likelihood(*rubin(np.array(estimates), np.array(covariances))[:2])
         for arm, likelihood in zip(data.arms[1:], pooled, strict=True):
             posterior = likelihood.posterior(prior, 801)
-            row = {"arm": arm, "versus": data.arms[0], "measure": scale.measure}
+            row: Row = {"arm": arm, "versus": data.arms[0], "measure": scale.measure}
             row |= {"control_shift": control_shift, "treatment_shift": treatment_shift}
             yield row | {
                 "estimate": scale.from_link(posterior.quantile(0.5)),

@@ -96,7 +96,11 @@ class LogBinomial(Logistic):
         odds = 1 / np.expm1(-log_risks)
         slope = self.events - self.others * odds + 2 * (np.arange(len(odds)) == 0)
         bend = slope.sum() * share * (1 - share) * np.outer(axes[-1] + largest, axes[-1] + largest)
-        return slope @ jacobian - axes[-1], jacobian.T @ (jacobian * (self.others * odds * (1 + odds))[:, None]) + bend
+        precision = jacobian.T @ (jacobian * (self.others * odds * (1 + odds))[:, None]) + bend
+        if not self.others.any():
+            # When everyone has the event the likelihood is a tent with no curvature, about 1 / n wide.
+            precision[:-1, :-1] += np.diag(self.events[1:] ** 2 / 2)
+        return slope @ jacobian - axes[-1], precision
 
     def extra_prior(self, extra: Array) -> tuple[float, Array, Array]:
         return 0.0, np.zeros(1), np.zeros((1, 1))

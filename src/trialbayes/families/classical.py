@@ -27,7 +27,8 @@ class ClassicalFit:
     converged: bool = True
     df: float = np.inf
     scale: float | None = None  # the SD between groups
-    profile: Callable[[Array, float], Limits] | None = None  # of a contrast at a level, where Wald's would mislead
+    # Of a contrast at a level, where Wald's would mislead: its limits, and the best parameters at each.
+    profile: Callable[[Array, float], tuple[Limits, Array]] | None = None
 
 
 def wald(estimate: float, se: float, df: float, level: float) -> Limits:
@@ -100,7 +101,7 @@ def _firth_peak(model: Model, origin: Array, directions: Array, start: Array) ->
     return climb(lambda p: model.log_likelihood(origin + directions @ p) + penalty(p), derivatives, start, None, 1e-9)
 
 
-def _firth_limits(model: Model, at: Array, height: float, contrast: Array, level: float) -> Limits:
+def _firth_limits(model: Model, at: Array, height: float, contrast: Array, level: float) -> tuple[Limits, Array]:
     from scipy.linalg import null_space
     from scipy.optimize import brentq
 
@@ -108,19 +109,23 @@ def _firth_limits(model: Model, at: Array, height: float, contrast: Array, level
     contrast = np.append(contrast, np.zeros(model.size - len(contrast)))
     others, estimate = axes @ null_space((contrast @ axes)[None]), contrast @ at
 
-    def deviance(value: float) -> float:
+    def held_at(value: float) -> tuple[float, Array]:
+        """The deviance, and the best parameters."""
         origin = at + contrast * (value - estimate) / (contrast @ contrast)
-        return 2 * (height - _firth_peak(model, origin, others, np.zeros(others.shape[1])).height)
+        peak = _firth_peak(model, origin, others, np.zeros(others.shape[1]))
+        return 2 * (height - peak.height), origin + others @ peak.at
 
-    def limit(side: int) -> float:
+    def limit(side: int) -> tuple[float, Array]:
         critical, near, far = ndtri((1 + level) / 2) ** 2, estimate, estimate + side
-        while deviance(far) < critical:
+        while (reached := held_at(far))[0] < critical:
             if abs(far - estimate) > 20:
-                return side * np.inf
+                return side * np.inf, reached[1]
             near, far = far, far + (far - estimate)
-        return brentq(lambda value: deviance(value) - critical, near, far, xtol=1e-7)
+        found = brentq(lambda value: held_at(value)[0] - critical, near, far, xtol=1e-7)
+        return found, held_at(found)[1]
 
-    return limit(-1), limit(1), chdtrc(1, max(deviance(0), 0))
+    (lower, at_lower), (upper, at_upper) = limit(-1), limit(1)
+    return (lower, upper, chdtrc(1, max(held_at(0)[0], 0))), np.array([at_lower, at_upper])
 
 
 def firth(model: Model) -> ClassicalFit:

@@ -129,7 +129,7 @@ class Continuous(Modelled):
 
     def picture(self, data: Dataset) -> dict[str, Any]:
         arms = [[moments(y, arm.weight) for y in by_visit(arm.outcome["y"]).T] for arm in data.known_by_arm()]
-        n, mean, sd = np.moveaxis(arms, -1, 0)
+        n, mean, sd = np.moveaxis(np.array(arms), -1, 0)
         return {"kind": "means", "visits": self.visits.names if self.visits else [], "n": n, "mean": mean, "sd": sd}
 
     def model(self, data: Dataset, **options: Any) -> Model:

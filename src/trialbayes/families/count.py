@@ -164,7 +164,7 @@ class Count(Modelled):
     def describe(self, data: Dataset) -> list[dict[str, Any]]:
         rows = []
         for arm in data.known_by_arm():
-            events, exposure = arm.weight @ arm.outcome["y"], arm.weight @ arm.outcome["exposure"]
+            events, exposure = (float(arm.weight @ arm.outcome[name]) for name in ("y", "exposure"))
             per = f"per unit of {self.exposure}" if self.exposure else "a participant"
             text = f"{events:,.0f} events ({format_number(events / exposure)} {per})"
             n = round(arm.weight.sum())

@@ -4,6 +4,7 @@ Under a vague gamma-process prior that baseline integrates out and leaves Cox's 
 JRSS B 1978;40:214), here with Efron's rule for ties. Given the coefficients, its increments are gamma distributed.
 """
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -76,34 +77,42 @@ class Cox(Model):
         ties = {"with_ties": self.with_ties, "without_ties": self.without_ties, "through": self.through}
         return {"x": self.design.x, "group": self.design.group + 1, "event_row": self.events + 1, **ties}
 
-    def _baseline(self, draws: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Draws of the cumulative baseline hazard at the ends of pieces, and the time that each end stands for.
-
-        Neighbouring event times share a piece where there are many, and keep their relative jumps within it.
-        """
-        assert self.horizon
-        jumps = 1 / self._risk_sums(np.exp(self.design.predict(draws.mean(axis=0))))
-        inside = self.event_times <= self.horizon
+    @cached_property
+    def _pieces(self) -> Array:
+        """Which events up to the horizon share each piece of the baseline. Few event times get a piece each."""
+        inside = self.event_times <= (self.horizon or -1)
         order = np.unique(self.event_times, return_inverse=True)[1]
         count = len(np.unique(order[inside]))
         piece = np.where(inside, order * min(count, _PIECES) // max(count, 1), -1)
-        members = piece == np.arange(piece.max() + 1)[:, None]
-        hazards = np.zeros((len(draws), len(members) + 1))
-        if len(members):
-            exposures = np.array([self._accrued(jumps * each) for each in members], dtype=np.float32).T
-            for part in chunks(len(draws), self.n // 8 + 1):
-                hazards[part, 1:] = 1 / (np.exp(self.design.predict(draws[part]).astype(np.float32)) @ exposures)
-            hazards[:, 1:] *= rng.gamma(members.sum(axis=1), size=hazards[:, 1:].shape) * (members @ jumps)
-        centres = members @ (jumps * self.event_times) / (members @ jumps)
-        return np.cumsum(hazards, axis=1), np.diff(centres, prepend=0, append=self.horizon)
+        return piece == np.arange(piece.max() + 1)[:, None]
+
+    @property
+    def baseline_variances(self) -> Array:
+        return 1 / self._pieces.sum(axis=1)
 
     def absolute(self, draws: Array, rng: np.random.Generator) -> Absolute:
+        events = self._pieces.sum(axis=1)
+        noise = np.log(rng.gamma(events, size=(len(draws), len(events))) / events)
+        # Single precision is twice as fast, and far finer than Monte Carlo error.
+        return self.absolute_at(np.hstack([draws, noise]), np.float32)
+
+    def absolute_at(self, points: Array, precision: type = np.float64) -> Absolute:
+        """Within a piece, the jumps keep the proportions that they have at the mean of the points."""
         if not self.horizon:
             return {}
-        hazards, spans = self._baseline(draws, rng)
+        draws, pieces = points[:, : self.size], self._pieces
+        jumps = 1 / self._risk_sums(np.exp(self.design.predict(draws.mean(axis=0))))
+        hazards: Array = np.zeros((len(draws), len(pieces) + 1), precision)
+        if len(pieces):
+            exposures: Array = np.array([self._accrued(jumps * each) for each in pieces], precision).T
+            for part in chunks(len(draws), self.n // 8 + 1):
+                hazards[part, 1:] = 1 / (np.exp(self.design.predict(draws[part]).astype(precision)) @ exposures)
+            hazards[:, 1:] *= np.exp(points[:, self.size :]) * pieces.sum(axis=1) * (pieces @ jumps)
+        hazards = np.cumsum(hazards, axis=1)
+        spans = np.diff(pieces @ (jumps * self.event_times) / (pieces @ jumps), prepend=0, append=self.horizon)
 
         def survival(eta: Array, part: slice) -> Array:
-            return np.exp(-hazards[part, :, None].astype(np.float32) * np.exp(eta[:, None]).astype(np.float32))
+            return np.exp(-hazards[part, :, None] * np.exp(eta[:, None]).astype(precision))
 
         curves = standardise(self, draws, survival, len(spans))
         return {("risk", ""): 1 - curves[..., -1], ("rmst", ""): curves @ spans}
@@ -137,8 +146,8 @@ class Cox(Model):
         words = (
             f"There is no clear sign that the hazard ratio changes over time ({format_p(p_value)})."
             if p_value >= 0.05
-            else f"The hazard ratio seems to change over time ({format_p(p_value)}). Read it as an average, and lean on "
-            "the Kaplan-Meier curves and the frequentist restricted mean, which do not assume otherwise."
+            else f"The hazard ratio seems to change over time ({format_p(p_value)}). Read it as an average, and lean "
+            "on the Kaplan-Meier curves and their restricted means, which do not assume otherwise."
         )
         return [Check("Proportional hazards", p_value >= 0.05, words, statistic, p_value)]
 

@@ -15,7 +15,7 @@ from trialbayes.core.scale import Array
 
 @dataclass(frozen=True)
 class Dataset:
-    """One row for each randomised participant, or for `weight` equal ones. Only the outcome may have gaps."""
+    """One row for each randomised participant, or for `weight` equal ones. Only outcomes and auxiliaries have gaps."""
 
     arms: list[str]  # control first
     arm: Array  # an index into `arms`

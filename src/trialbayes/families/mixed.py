@@ -26,7 +26,7 @@ class _Quadrature:
 
     def _split(self, point: Array) -> tuple[Array, float, Array]:
         count = self.design.n_fixed
-        return self.design.x @ point[:count], point[count], point[count + 1 :]
+        return self.design.x @ point[:count], float(point[count]), point[count + 1 :]
 
     def _sum(self, rows: Array) -> Array:
         return np.bincount(self.design.group, self.model.weight * rows)
@@ -89,7 +89,7 @@ def mixed_fit(model: RowModel, start: Array) -> ClassicalFit:
     rough = penalised_peak(model, start, 0.5).at
     first = np.concatenate([rough[:count], [max(rough[groups].std(), 0.1)], model.extra(rough)])
     peak, modes = _climb_adapting(model, first, np.zeros(len(groups)))
-    sd, fixed = peak.at[count], np.r_[:count, model.design.size : model.size]
+    sd, fixed = float(peak.at[count]), np.r_[:count, model.design.size : model.size]
     parameters = np.concatenate([peak.at[:count], sd * modes, peak.at[count + 1 :]])
     covariance = np.delete(np.delete(peak.covariance, count, 0), count, 1)
     # For standardising over the observed groups: their intercepts move with the fixed coefficients, and by themselves.

@@ -121,6 +121,15 @@ class Model:
         """What would be seen if everyone analysed were in each arm."""
         raise NotImplementedError
 
+    @property
+    def baseline_variances(self) -> Array:
+        """Of what absolute effects need beyond the parameters: independent errors, each 0 at the estimate."""
+        return np.zeros(0)
+
+    def absolute_at(self, points: Array) -> Absolute:
+        """With no chance in it, at points that hold the parameters and then those errors."""
+        return self.absolute(points, np.random.default_rng(0))
+
     def visit_effects(self, draws: Array) -> dict[str, Array]:
         """The effects at each visit, in the outcome's units."""
         return {}

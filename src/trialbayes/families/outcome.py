@@ -212,9 +212,9 @@ class Modelled(Outcome):
         assert isinstance(model, RowModel)
         return mixed_fit(model, plain.parameters) if model.design.n_groups else plain
 
-    def direct_absolute(self, data: Dataset) -> dict[Quantity, tuple[Array, Array]] | None:
-        """Each arm's frequentist estimates and their covariance, where these do not come from the model."""
-        return None
+    def direct_absolute(self, data: Dataset) -> dict[Quantity, tuple[Array, Array]]:
+        """Each arm's Kaplan-Meier estimates and their covariance, which need no model."""
+        return {}
 
     def tests(self, data: Dataset) -> list[dict[str, Any]]:
         """Further tests of no difference: `test`, `arm`, `statistic`, `df` and `p_value`."""
@@ -245,7 +245,7 @@ class Modelled(Outcome):
     @model_validator(mode="after")
     def _rows_or_totals(self) -> Self:
         if self.from_rows:
-            if lacking := [key for key in self.row_keys if getattr(self, key) is None]:
+            if lacking := [key for key in self.row_keys if not getattr(self, key)]:
                 raise ValueError(f"Give `{lacking[0]}`: a {self.type} outcome from participant rows needs it.")
         else:
             row_only = (*self.row_keys, "where", "covariates", "factors", "site", "subgroups")

@@ -49,7 +49,7 @@ def standardise(model: Model, draws: Array, response: Callable[[Array, slice], A
     without_arm[:, :count] = 0
     rows, predict, shares = len(model.weight), design.predict, model.weight / model.weight.sum()
     # A frequentist fit brings few draws, and gets the exact sum.
-    if len(draws) > 2 * model.size + 1 and rows > max(4 * _BANDS, 20 * design.size, design.size**2 / 4):
+    if len(draws) > 2 * model.size + 100 and rows > max(4 * _BANDS, 20 * design.size, design.size**2 / 4):
         predict, shares = _two_points_a_band(model, without_arm)  # type: ignore[assignment]
     parts = []
     for part in chunks(len(draws), len(shares) * width):

@@ -111,17 +111,10 @@ class Survival(Modelled):
             [(1 - curve.survival(self.horizon), curve.variance(self.horizon)), curve.restricted_mean(self.horizon)]
         )
 
-    def _allowing_for_clusters(self, arm: Dataset) -> Array:
-        """The same, with variances from leaving out one cluster at a time."""
-        assert arm.group
-        without = np.array([self._at_horizon(arm.take(arm.group.codes != c))[:, 0] for c in np.unique(arm.group.codes)])
-        return np.column_stack([self._at_horizon(arm)[:, 0], (len(without) - 1) * without.var(axis=0)])
-
     def direct_absolute(self, data: Dataset) -> dict[Quantity, tuple[Array, Array]]:
-        if not self.horizon:
+        if not self.horizon or data.grouping == "cluster":
             return {}
-        estimate = self._allowing_for_clusters if data.grouping == "cluster" else self._at_horizon
-        risk, rmst = np.stack([estimate(arm) for arm in data.known_by_arm()], axis=-1)
+        risk, rmst = np.stack([self._at_horizon(arm) for arm in data.known_by_arm()], axis=-1)
         return {("risk", ""): (risk[0], np.diag(risk[1])), ("rmst", ""): (rmst[0], np.diag(rmst[1]))}
 
     def control_risk(self, data: Dataset) -> float | None:

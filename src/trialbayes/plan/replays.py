@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 
 from trialbayes.core.digests import derive_seed
-from trialbayes.core.errors import located
 from trialbayes.families.outcome import QUESTIONS, WORDS, Modelled
 from trialbayes.plan.job import Job, Step
-from trialbayes.sequential.looks import check_replay
 from trialbayes.study.load import Study
 from trialbayes.study.trial import Analysis
 
@@ -20,8 +18,6 @@ def jobs(study: Study, analysis: Analysis, key: str, chain: dict[str, Job]) -> I
     outcome, names, place = analysis.outcome, analysis.names, f"{analysis.place}.replay"
     if not isinstance(outcome, Modelled) or not outcome.replay:
         return
-    with located(analysis.file, place):
-        check_replay(outcome)
     name, prior = next(iter((outcome.priors or {}).items()))
     keys = {k: value for k, value in outcome.dump().items() if k not in WORDS | QUESTIONS - {"important", "margin"}}
     settings = {

@@ -58,7 +58,7 @@ def _to_fit(analysis: Analysis, prior_names: list[str]) -> dict[str, Any]:
 
 def _fit_jobs(analysis: Analysis, key: str, config: Config) -> Iterator[Job]:
     outcome, priors, level = analysis.outcome, list(analysis.outcome.priors or {}), {"level": config.level}
-    common = {"file": analysis.file, "place": analysis.place, "names": analysis.names}
+    common: dict[str, Any] = {"file": analysis.file, "place": analysis.place, "names": analysis.names}
     common |= {"seed": derive_seed(config.seed, *analysis.names.values())}
     fitted: dict[str, str] = {}
     if isinstance(outcome, Modelled):

@@ -18,7 +18,7 @@ from trialbayes.priors.turner import log_variance_prior
 
 # The prior on the mean log ratio, as in the source above. A mean difference gets a flat one.
 MEAN_LOG_SD = 4.0
-_COMPONENTS = 6
+_COMPONENTS = 9
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def condense(mixture: Mixture) -> Mixture:
     """Merges neighbouring components into a few with the same mean and variance, keeping the tail apart."""
     weights, means, sds = np.array(mixture.weights), np.array(mixture.means), np.array(mixture.sds)
     rank = ndtri(np.clip(np.cumsum(weights) - weights / 2, 1e-12, 1 - 1e-12))
-    block = np.digitize(rank, np.linspace(-0.8, 2.6, _COMPONENTS - 1))
+    block = np.digitize(rank, np.linspace(-1, 2.8, _COMPONENTS - 1))
     merged = [Mixture.of(weights[block == b], means[block == b], sds[block == b]) for b in np.unique(block)]
     shares = [weights[block == b].sum() for b in np.unique(block)]
     return Mixture.of(shares, [part.mean for part in merged], [part.sd for part in merged])

@@ -32,7 +32,7 @@ class Coordinates:
         varying = whiten[target.model.varying]
         values, axes = np.linalg.eigh(varying.T @ varying) if len(varying) else (np.zeros(len(root)), np.eye(len(root)))
         values[: len(root) - len(varying)] = 0
-        scale = fitted.weights @ fitted.scales
+        scale = float(fitted.weights @ fitted.scales)
         spread = np.sqrt(fitted.weights @ (fitted.scales - scale) ** 2)
         # A scale that may well be 0 has a posterior that runs on into its mirror image.
         centre, spread = (scale, spread) if scale > 2 * spread else (0.0, np.hypot(scale, spread))

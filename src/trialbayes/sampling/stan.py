@@ -70,7 +70,7 @@ class Sampler:
     def _model_json(self) -> str:
         """Written once: at 50,000 rows that takes as long as a fit."""
         model = self.model
-        data = {name: np.zeros(0) for name in _UNUSED} | model.stan_data()
+        data: dict[str, Any] = {name: np.zeros(0) for name in _UNUSED} | model.stan_data()
         patterns, visits = data["observed"].shape if len(data["observed"]) else (0, 0)
         sizes = {"n_effects": model.n_effects, "n_fixed": model.design.n_fixed, "n_groups": model.design.n_groups}
         sizes |= {"n_extra": model.n_extra, "n_rows": len(data["x"]), "n_events": len(data["event_row"])}

@@ -4,11 +4,12 @@ from typing import Any
 
 from trialbayes.core.errors import Problem, Problems, UserError, listing, located, nearest
 from trialbayes.core.labels import label_key
-from trialbayes.families.outcome import Absolute, Outcome
+from trialbayes.families.outcome import Absolute, Modelled, Outcome
 from trialbayes.families.registry import FAMILIES
 from trialbayes.priors.forms import Prior
 from trialbayes.priors.resolve import Context, default_priors, expand, resolve
 from trialbayes.readers.settings_file import SettingsFile
+from trialbayes.sequential.looks import check_replay
 from trialbayes.study.scope import refuse_out_of_scope
 from trialbayes.study.trial import Analysis, Trial
 
@@ -66,6 +67,8 @@ def _outcome(keys: dict[str, Any], trial: Trial, file: SettingsFile, at: Keys, s
     outcome = file.validate(FAMILIES[kind], keys | {"priors": look_up_priors(keys.get("priors"), shared)}, at)
     with located(file.name, file.place(*at)):
         _check_against_trial(outcome, trial)
+        if isinstance(outcome, Modelled) and outcome.replay:
+            check_replay(outcome)
         has_weak = outcome.scale.is_ratio or kind != "estimate"
         priors = expand(
             outcome.priors or default_priors(has_weak, outcome.important is not None or outcome.margin is not None)

@@ -4,3 +4,4 @@ rerun-incomplete: true
 nolock: true
 # The greedy scheduler needs no solver, and starts sooner.
 scheduler: greedy
+quiet: [rules, host]
