@@ -9,8 +9,11 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+from PIL import Image
 
 from trialbayes.core.files import replacing, write_json
 from trialbayes.core.scale import Scale
@@ -20,6 +23,7 @@ BENEFIT, HARM, INK, GREY, PALE = "#0072B2", "#D55E00", "#222222", "#777777", "#D
 SERIES = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999")
 # Journal widths in inches: one column (89 mm) and the page (183 mm).
 COLUMN, PAGE = 3.5, 7.2
+_DPI = 200
 
 mpl.rcParams.update(
     {
@@ -29,7 +33,7 @@ mpl.rcParams.update(
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.edgecolor": GREY,
-        "axes.prop_cycle": mpl.cycler(color=SERIES),
+        "axes.prop_cycle": cycler(color=SERIES),
         "legend.frameon": False,
         "lines.linewidth": 1.4,
         "pdf.fonttype": 42,
@@ -93,12 +97,22 @@ def ratio_ticks(low: float, high: float) -> list[float]:
     return [10.0**power for power in decades if power % -(-len(ticks) // 6) == 0]
 
 
+def _in_few_colours(figure: Figure) -> Image.Image:
+    """A palette of 256 colours makes the file less than half the size, with no difference that a reader can see."""
+    figure.set_dpi(_DPI)
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+    image = Image.frombytes("RGBA", size, pixels).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
+    # The palette may hold a near neighbour of white in its place, which would leave the paper slightly grey.
+    image.putpalette([255 if value >= 251 else value for value in image.getpalette() or []])
+    return image
+
+
 def save_drawings(folder: Path, drawings: Iterable[Drawing]) -> None:
     """Writes each as PNG and PDF, and `captions.json`, from which the report takes their order and words."""
     index = []
     for drawing in drawings:
         with replacing(folder / f"{drawing.name}.png") as draft:
-            drawing.figure.savefig(draft, dpi=200, metadata={"Software": None})
+            _in_few_colours(drawing.figure).save(draft, dpi=(_DPI, _DPI))
         # The layout is settled by now, and the PDF has no date, so the same results give the same bytes.
         drawing.figure.set_layout_engine(None)
         with replacing(folder / f"{drawing.name}.pdf") as draft:

@@ -8,11 +8,13 @@ import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator, NullLocator
 
+from trialbayes.core.formatting import format_level
 from trialbayes.core.scale import Scale
 from trialbayes.figures.style import GREY, INK, ratio_ticks
 from trialbayes.figures.trials.page import LEFT, LINE, RIGHT, Page, Panel, fitted, height_of, width_of
 
 Limits = tuple[float, float]
+PERCENTAGES = {share: format_level(share) for share in (0, 0.25, 0.5, 0.75, 1)}
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ def span(values: Iterable[float | None], log: bool = False) -> Limits:
 
 
 def effect_ruler(scale: Scale, limits: Limits, arm: str, versus: str, name: str = "") -> Ruler:
+    arm, versus = ("arm " * label.isdigit() + label for label in (arm, versus))
     below, above = (versus, arm) if scale.benefit > 0 else (arm, versus)
     sides = f"←\N{NO-BREAK SPACE}favours {below}", f"favours {above}\N{NO-BREAK SPACE}→"
     return Ruler(name or scale.name.capitalize(), limits, scale.is_ratio, scale.null, sides)
@@ -106,10 +109,12 @@ def set_y(
     page.text(x, (panel.top + panel.bottom) / 2, name, rotation=90, ha="right", va="center", ma="center")
 
 
-def mark_lanes(marks: dict[float, str], ruler: Ruler, left: float, right: float) -> list[tuple[float, float, str, int]]:
+def _mark_lanes(
+    marks: dict[float, str], ruler: Ruler, left: float, right: float
+) -> list[tuple[float, float, str, int]]:
     """Each mark's value, its place on the page, its words and the lowest line on which they touch no others."""
     link = np.log if ruler.log else float
-    (low, high), ends, placed = map(link, ruler.limits), {}, []
+    (low, high), ends, placed = map(link, ruler.limits), dict[int, float](), []
     for value, words in sorted(marks.items()):
         x, half = left + (right - left) * (link(value) - low) / (high - low), width_of(words) / 2
         x = min(x, RIGHT - half)
@@ -121,7 +126,7 @@ def mark_lanes(marks: dict[float, str], ruler: Ruler, left: float, right: float)
 
 def marked_panel(page: Page, ruler: Ruler, marks: dict[float, str], left: float, right: float, height: float) -> Panel:
     """A panel with a dotted line at each mark, named above it."""
-    placed = mark_lanes(marks, ruler, left, right)
+    placed = _mark_lanes(marks, ruler, left, right)
     page.y += LINE * max((lane + 1 for *_, lane in placed), default=0)
     panel = page.panel(left, right, height)
     set_x(panel, ruler)

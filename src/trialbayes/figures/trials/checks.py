@@ -12,7 +12,7 @@ from trialbayes.core.formatting import format_number
 from trialbayes.figures.style import BENEFIT, GREY, INK, Drawing
 from trialbayes.figures.trials.axes import Ruler, name_x, set_x, set_y, span
 from trialbayes.figures.trials.page import RIGHT, Block, Page
-from trialbayes.figures.trials.results import Results, series_style
+from trialbayes.figures.trials.results import FEWEST, Results, series_style
 from trialbayes.figures.trials.rows import Chart, Line
 
 _STAGES = {"prior": ("#AAAAAA", 0.05), "posterior": (BENEFIT, -0.05)}  # colour, and inches above the row's middle
@@ -32,8 +32,7 @@ def predictive_drawings(results: Results) -> Iterator[Drawing]:
     sizes = {row["arm"]: row["n"] for row in results.rows("observed")}
     by_statistic: dict[str, list[dict[str, Any]]] = {}
     for check in predictive["checks"]:
-        # A summary of one participant is that participant's value.
-        if sizes[check["arm"]] > 1:
+        if sizes[check["arm"]] >= FEWEST:
             by_statistic.setdefault(check["statistic"], []).append(check)
     blocks: list[Block] = []
     # Statistics of one kind, such as the share at each level, go on one axis.
@@ -49,9 +48,9 @@ def predictive_drawings(results: Results) -> Iterator[Drawing]:
         "prior" in check for check in predictive["checks"]
     )
     caption = (
-        f"Does the model expect what was seen? The black line is what was seen in each arm. Blue bars hold the middle 50% "
-        f"(thick) and 95% (thin) of trials simulated from the model as fitted under the prior “{predictive['prior']}”."
-        f"{before} A black line outside the blue bar is a feature of the data that the model misses."
+        "Does the model expect what was seen? The black line is what was seen in each arm. Blue bars hold the middle "
+        "50% (thick) and 95% (thin) of trials simulated from the model as fitted under the prior "
+        f"“{predictive['prior']}”.{before} A black line outside the blue bar is a feature that the model misses."
     )
     yield from results.drawings("predictive", caption, blocks, supplement=True)
 
@@ -61,7 +60,7 @@ def _chains(results: Results, arm: str, chains: dict[str, Any], page: Page) -> N
         page.paragraph(heading)
     page.y += 0.05
     trace, ranks, ratio = np.array(chains["trace"], dtype=float), np.array(chains["ranks"]), results.scale.is_ratio
-    left, right = page.panel(1.0, 4.4, 1.4), page.panel(4.75, RIGHT - 0.2, 1.4)
+    left, right = page.panel(1.0, 4.4, 1.4), page.panel(4.75, RIGHT - 0.25, 1.4)
     draws = chains["every"] * np.arange(trace.shape[1])
     rulers = Ruler("Draw", (0, draws[-1])), Ruler("Rank among all draws", (0, 1), ticks={0: "lowest", 1: "highest"})
     for index, (values, counts) in enumerate(zip(trace, ranks, strict=True)):
@@ -83,8 +82,9 @@ def chain_drawings(results: Results) -> Iterator[Drawing]:
     if not chains:
         return
     reading = (
-        "These draws are independent, from a Laplace approximation with importance resampling: the colours are batches, "
-        "not chains, so their agreement says nothing about convergence. The Pareto k among the diagnostics judges this fit."
+        "These draws are independent, from a Laplace approximation with importance resampling. The colours are "
+        "batches, not chains, so their agreement says nothing about convergence: the Pareto k among the diagnostics "
+        "judges this fit."
         if chains[results.arms[1]]["sampler"] == "laplace"
         else "Each colour is a chain. Chains that have converged overlap in one level band on the left, and each has "
         "ranks that lie close to the dashed line on the right."

@@ -1,15 +1,14 @@
 """Forest plots of the effect: by prior, by visit, by subgroup, in earlier trials and at other control risks."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from trialbayes.core.formatting import format_level, format_p, format_probability
 from trialbayes.core.tables import Row
 from trialbayes.figures.style import Drawing
-from trialbayes.figures.trials.axes import Ruler, effect_ruler, span
-from trialbayes.figures.trials.page import Block, Page
+from trialbayes.figures.trials.axes import PERCENTAGES, Ruler, effect_ruler, span
+from trialbayes.figures.trials.page import Block, Page, block_of, followed_by
 from trialbayes.figures.trials.results import BAYESIAN, Results, effect_text, ends_of, is_withheld
-from trialbayes.figures.trials.rows import FREQUENTIST, Chart, Line, interval, table, withheld
+from trialbayes.figures.trials.rows import FREQUENTIST, Chart, Line, interval, stacked, table_blocks, withheld
 
 
 def _is_frequentist(row: Row) -> bool:
@@ -34,21 +33,33 @@ def effect_line(results: Results, name: str, row: Row) -> Line:
 
 
 def effect_headers(results: Results) -> list[str]:
-    return [f"Estimate ({results.level} interval)", "P value, or P(benefit)"]
+    return [f"Estimate\n({results.level} interval)", "P value, or\nP(benefit)"]
 
 
 def _distinct(rows: list[Row], key: str) -> list[str]:
     return list(dict.fromkeys(row[key] for row in rows))
 
 
-def _best_arm(results: Results, page: Page) -> None:
-    lines = [
-        Line(name, [format_probability(row["probability"], row["mcse"]) for row in rows])
-        if (rows := results.rows("best_arm", prior=name))
-        else withheld(name)
-        for name in results.facts["priors"]
-    ]
-    table(page, Line("Probability of being best", results.arms), lines)
+def best_arm_drawings(results: Results) -> Iterator[Drawing]:
+    if not results.rows("best_arm"):
+        return
+    colours, bars, numbers = [results.arm_style(index)["color"] for index in range(len(results.arms))], [], []
+    for name in results.facts["priors"]:
+        rows = results.rows("best_arm", prior=name)
+        cells = [format_probability(row["probability"], row["mcse"]) for row in rows]
+        bars += [Line(name, paint=stacked([row["probability"] for row in rows], colours), height=0.24)] * bool(rows)
+        numbers.append(Line(name, cells) if rows else withheld(name))
+
+    def legend(page: Page) -> None:
+        page.key([(arm, block_of(colour)) for arm, colour in zip(results.arms, colours, strict=True)])
+
+    chart = Chart(bars, Ruler("Probability of being the best arm", (0, 1), ticks=PERCENTAGES))
+    blocks = [*followed_by(chart.blocks(), legend), *table_blocks(Line("Prior", results.arms), numbers)]
+    caption = (
+        "The probability that each arm has the best outcome, under each prior. It does not say by how much: an arm "
+        "can be best by a margin too small to matter."
+    )
+    yield from results.drawings("best_arm", caption, blocks)
 
 
 def forest_drawings(results: Results) -> Iterator[Drawing]:
@@ -58,8 +69,6 @@ def forest_drawings(results: Results) -> Iterator[Drawing]:
         lines = [effect_line(results, r["prior"], r) for r in effects if (r["arm"], r["versus"]) == (arm, versus)]
         ruler, title = results.ruler(limits, arm, versus), results.comparison(arm, versus)
         blocks += Chart(lines, ruler, effect_headers(results), title, marks).blocks()
-    if results.rows("best_arm"):
-        blocks.append(partial(_best_arm, results))
     method = f" ({effects[0]['method']})" if effects[0].get("method") else ""
     caption = (
         f"The {results.scale.name} by both approaches. The black square is the frequentist estimate{method}, with its "
@@ -106,7 +115,7 @@ def subgroup_drawings(results: Results) -> Iterator[Drawing]:
         overall = results.against_control("effects", arm, measure=results.scale.measure)[:2]
         lines += [Line("Everyone"), *(_line(row["prior"], row, results.scale.is_ratio, "") for row in overall)]
         ruler = results.ruler(results.limits([*rows, *overall]), arm)
-        headers = [effect_headers(results)[0], "P(benefits more)"]
+        headers = [effect_headers(results)[0], "P(benefits\nmore)"]
         blocks += Chart(lines, ruler, headers, results.comparison(arm)).blocks()
     caption = (
         "The effect in each subgroup. Black squares are each subgroup's own estimate. Blue circles are drawn towards "
@@ -132,8 +141,8 @@ def earlier_drawings(results: Results) -> Iterator[Drawing]:
         ruler = results.ruler(results.limits(rows), arm)
         blocks += Chart(lines, ruler, effect_headers(results)[:1], f"Behind the prior “{prior}”").blocks()
     caption = (
-        "The earlier trials from which a prior was built. Black squares are the trials. The first diamond is their mean "
-        "effect, and the second is the effect to expect in a new trial, which is less certain because trials differ. "
+        "The earlier trials from which a prior was built. Black squares are the trials. The first diamond is their "
+        "mean effect, and the second is the effect to expect in a new trial, which is less sure because trials differ. "
         "The prior starts from the second, before any down-weighting or robust part."
     )
     yield from results.drawings("earlier_trials", caption, blocks)
@@ -167,7 +176,10 @@ def absolute_drawings(results: Results) -> Iterator[Drawing]:
         ]
         if rows:
             lines = [
-                _line(f"control risk {format_level(r['control_risk'])}", r, False, r["number_needed"]) for r in rows
+                _line(
+                    f"control risk {format_level(r['control_risk'])}", r, False, r["number_needed"].replace(" (", "\n(")
+                )
+                for r in rows
             ]
             scale = results.scale.on("risk_difference")
             ruler = effect_ruler(scale, span([0, *ends_of(rows)]), arm, results.arms[0], name)

@@ -10,6 +10,7 @@ from trialbayes.figures.trials.results import Results
 _KINDS = (
     observed.data_drawings,
     forests.forest_drawings,
+    forests.best_arm_drawings,
     posterior.posterior_drawings,
     posterior.exceedance_drawings,
     forests.visit_drawings,

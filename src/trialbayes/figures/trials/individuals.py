@@ -7,8 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from trialbayes.families.dataset import Dataset
-from trialbayes.families.kaplan_meier import Curve
+from trialbayes.families.kaplan_meier import Curve, at_risk
+from trialbayes.families.linear import by_visit, moments
 from trialbayes.figures.style import Drawing
+from trialbayes.figures.trials.axes import round_ticks
 from trialbayes.figures.trials.observed import estimation_blocks, horizon_note, survival_block
 from trialbayes.figures.trials.results import Results
 
@@ -25,19 +27,21 @@ def _kaplan_meier(results: Results, arms: list[Dataset]) -> Iterator[Drawing]:
         "Kaplan-Meier curves of the share still without the event. Each step down is an event, and each tick is a "
         "participant whose follow-up ended without one." + horizon_note(results, end)
     )
-    yield from results.drawings("kaplan_meier", caption, [partial(survival_block, results, paint, end)])
+    times = np.array(list(round_ticks((0, end))))
+    exposed = np.array([at_risk(arm.outcome["time"], times) for arm in arms])
+    yield from results.drawings("kaplan_meier", caption, [partial(survival_block, results, paint, end, times, exposed)])
 
 
 def _estimation(results: Results, arms: list[Dataset]) -> Iterator[Drawing]:
     visits = results.curves["data"].get("visits")
     name = results.label + (f", at {visits[-1]}" if visits else "")
-    values = [arm.outcome["y"].reshape(len(arm.arm), -1)[:, -1] for arm in arms]
+    values = [by_visit(arm.outcome["y"])[:, -1] for arm in arms]
     points = [np.sort(y[~np.isnan(y)]) for y in values]
-    n, mean, sd = np.array([(len(y), y.mean(), y.std(ddof=1)) if len(y) > 1 else (1, np.nan, np.nan) for y in points]).T
+    n, mean, sd = np.array([moments(y, np.ones(len(y))) for y in points]).T
     caption = (
         "From whether the arms differ to how much. A shows the observed means. B shows the same means among the "
-        "participants, with a point for each: even where the means clearly differ, the arms may overlap widely. C shows "
-        "the size of the effect and its uncertainty, after any adjustment."
+        "participants, with a point for each: even where the means clearly differ, the arms may overlap widely. C "
+        "shows the size of the effect and its uncertainty, after any adjustment."
         + " The counts in A and B take no account of exposure."
         * any(np.any(arm.outcome.get("exposure", 1) != 1) for arm in arms)
     )

@@ -11,12 +11,11 @@ from matplotlib.axes import Axes
 from trialbayes.core.formatting import format_level, format_number
 from trialbayes.core.scale import Array
 from trialbayes.figures.style import BENEFIT, HARM, INK, PALE, Drawing
-from trialbayes.figures.trials.axes import Ruler, name_x, set_x, set_y, span, tick_text
+from trialbayes.figures.trials.axes import PERCENTAGES, Ruler, name_x, set_x, set_y, span, tick_text
 from trialbayes.figures.trials.forests import effect_headers, effect_line
-from trialbayes.figures.trials.page import LEFT, RIGHT, SWATCH, Block, Page, block_of, width_of
-from trialbayes.figures.trials.posterior import PERCENTAGES
-from trialbayes.figures.trials.results import Results
-from trialbayes.figures.trials.rows import Chart, Line, Painter, interval, row_of_cells, table
+from trialbayes.figures.trials.page import LEFT, RIGHT, SWATCH, Block, Page, Style, block_of, width_of
+from trialbayes.figures.trials.results import FEWEST, Results
+from trialbayes.figures.trials.rows import Chart, Line, Painter, interval, row_of_cells, stacked, table_blocks
 
 
 def _numbers(results: Results, *names: str) -> list[Array]:
@@ -30,11 +29,6 @@ def _missing(results: Results) -> str:
     return f" The outcome is missing for {counts}." * any(row["n"] for row in rows)
 
 
-def _paint_shares(shares: Array, colours: list[Any], axes: Axes, y: float, height: float) -> None:
-    bars = list(zip(np.cumsum(shares) - shares, shares, strict=True))
-    axes.broken_barh(bars, (y - 0.38 * height, 0.76 * height), facecolors=colours, edgecolor="white", linewidth=0.6)
-
-
 def _shares(results: Results) -> Iterator[Drawing]:
     levels, (counts,) = results.curves["data"]["levels"], _numbers(results, "counts")
     shares, benefit = counts / counts.sum(axis=1, keepdims=True), results.scale.benefit
@@ -42,7 +36,7 @@ def _shares(results: Results) -> Iterator[Drawing]:
     if levels == ["Event", "No event"]:
         colours = [BENEFIT if benefit > 0 else HARM, PALE]
     lines = [
-        Line(arm, [f"n={counts[index].sum():,.0f}"], partial(_paint_shares, shares[index], colours), 0.42)
+        Line(arm, [f"n={counts[index].sum():,.0f}"], stacked(shares[index], colours), 0.42)
         for index, arm in enumerate(results.arms)
     ]
     cells = [
@@ -55,7 +49,7 @@ def _shares(results: Results) -> Iterator[Drawing]:
         "The outcome in each arm, before any adjustment. Each bar is one arm, divided by the share of its participants "
         f"with each outcome. A stronger colour is {'better' if benefit > 0 else 'worse'}."
     )
-    blocks = [*chart.blocks(), partial(table, header=Line("Outcome", results.arms), lines=legend)]
+    blocks = [*chart.blocks(), *table_blocks(Line("Outcome", results.arms), legend)]
     yield from results.drawings("data", caption + _missing(results), blocks)
 
 
@@ -67,7 +61,7 @@ def estimation_blocks(
     results: Results, n: Array, mean: Array, sd: Array, points: list[Array] | None = None, name: str = ""
 ) -> Iterator[Block]:
     """The means, the spread of the participants around them, and the effect. `points` are each arm's values."""
-    shown, error = [index for index in range(len(n)) if n[index] > 1], sd / np.sqrt(n)
+    shown, error = [index for index in range(len(n)) if n[index] >= FEWEST], sd / np.sqrt(n)
     styles = {i: {"color": results.arm_style(i)["color"], "marker": "o", "markersize": 5} for i in shown}
     limits = span([*(mean - sd)[shown], *(mean + sd)[shown], *(end(v) for v in points or [] for end in (min, max))])
     near = span([*(mean - 2 * error)[shown], *(mean + 2 * error)[shown]])
@@ -85,7 +79,7 @@ def estimation_blocks(
         def paint(axes: Axes, y: float, height: float) -> None:
             if points:
                 scatter = y + 0.36 * height * np.random.default_rng(index).uniform(-1, 1, len(points[index]))
-                dots = {"markersize": 2.6, "markeredgewidth": 0, "alpha": 0.5, "rasterized": len(scatter) > 2000}
+                dots: Style = {"markersize": 2.6, "markeredgewidth": 0, "alpha": 0.5, "rasterized": len(scatter) > 2000}
                 axes.plot(points[index], scatter, linestyle="", **styles[index] | dots)
             interval(_around(mean[index], sd[index]), styles[index] | ({"color": INK} if points else {}))(axes, y, 0)
 
@@ -103,7 +97,7 @@ def estimation_blocks(
     for arm in results.arms[1:]:
         rows = results.against_control("effects", arm, measure=results.scale.measure)[:2]
         lines, ruler = [effect_line(results, r["prior"], r) for r in rows], results.ruler(results.limits(rows), arm)
-        title = f"C. The effect of {arm}, from the model"
+        title = "C. The effect, from the model" + f": {results.comparison(arm)}" * (len(results.arms) > 2)
         yield from Chart(lines, ruler, effect_headers(results), title, names_width=width).blocks()
 
 
@@ -114,18 +108,17 @@ def _names_end(results: Results) -> float:
 
 def _by_visit(results: Results, page: Page) -> None:
     visits, (n, mean, sd) = results.curves["data"]["visits"], _numbers(results, "n", "mean", "sd")
-    # The mean of one participant is that participant's value.
-    mean, x = np.where(n > 1, mean, np.nan), np.arange(len(visits))
+    mean, x = np.where(n >= FEWEST, mean, np.nan), np.arange(len(visits))
     panel = page.panel(_names_end(results), RIGHT, 2.2)
     set_x(panel, Ruler("", (-0.5, len(visits) - 0.5), ticks=dict.fromkeys(x, "")))
     set_y(page, panel, results.label, span([*(mean - sd).flat, *(mean + sd).flat]))
     page.y = panel.bottom + 0.08
-    centres, width = [panel.inches(at) for at in x], (panel.right - panel.left) / len(visits) - 0.04
-    row_of_cells(page, Line("Mean, participants", visits), centres, width)
+    centres, width = [panel.inches(at) for at in range(len(visits))], (panel.right - panel.left) / len(visits) - 0.04
+    row_of_cells(page, Line("Mean (n)", visits), centres, width)
     for index, arm in enumerate(results.arms):
         style, aside = results.arm_style(index), 0.25 * (index - (len(n) - 1) / 2) / len(n)
         panel.axes.errorbar(x + aside, mean[index], sd[index], marker="o", markersize=4, elinewidth=0.8, **style)
-        cells = [f"{format_number(m)}\n{count:,.0f}" for m, count in zip(mean[index], n[index], strict=True)]
+        cells = [f"{format_number(m)}\n({count:,.0f})" for m, count in zip(mean[index], n[index], strict=True)]
         row_of_cells(page, Line(arm, cells, swatch=style), centres, width)
     page.y += 0.08
 
@@ -133,8 +126,8 @@ def _by_visit(results: Results, page: Page) -> None:
 def _means(results: Results) -> Iterator[Drawing]:
     if results.curves["data"]["visits"]:
         caption = (
-            "The mean in each arm at each visit, before any adjustment. Bars reach one SD either side, so they show how "
-            "much participants differ, not how uncertain the mean is."
+            "The mean in each arm at each visit, before any adjustment. Bars reach one SD either side, so they show "
+            "how much participants differ, not how uncertain the mean is."
         )
         yield from results.drawings("data", caption + _missing(results), [partial(_by_visit, results)])
         return
@@ -143,18 +136,20 @@ def _means(results: Results) -> Iterator[Drawing]:
         "spread of the participants, which tells how far the arms overlap. C shows the size of the effect and its "
         "uncertainty, after any adjustment."
     )
-    blocks = estimation_blocks(results, *(part[:, 0] for part in _numbers(results, "n", "mean", "sd")))
+    n, mean, sd = (part[:, 0] for part in _numbers(results, "n", "mean", "sd"))
+    blocks = estimation_blocks(results, n, mean, sd)
     yield from results.drawings("data", caption + _missing(results), blocks)
 
 
-def survival_block(results: Results, paint: Callable[[Axes, int], None], end: float, page: Page) -> None:
-    """Curves up to the time `end`, with the numbers at risk under them. `paint` draws one arm's."""
-    picture, (times, at_risk) = results.curves["data"], _numbers(results, "times", "at_risk")
-    every = next(step for step in (1, 2, 5, 10, 20, 50) if end / times[min(1, len(times) - 1)] / step < 9)
+def survival_block(
+    results: Results, paint: Callable[[Axes, int], None], end: float, times: Array, at_risk: Array, page: Page
+) -> None:
+    """Curves up to `end`, with the numbers at risk at some of the `times` under them. `paint` draws one arm's."""
+    picture, every = results.curves["data"], next(step for step in (1, 2, 5, 10) if len(times[::step]) <= 9)
     ticks = {time: tick_text(time) for time in times[::every]}
     half = max(0.2, width_of(f"{at_risk.max():,.0f}") / 2 + 0.02)
     panel = page.panel(_names_end(results) + half, RIGHT - half, 2.5)
-    ruler = Ruler(f"Time ({picture['time']})", (0, end), ticks=ticks)
+    ruler = Ruler("Time" + f" ({picture['time']})" * (picture["time"].casefold() != "time"), (0, end), ticks=ticks)
     set_x(panel, ruler)
     set_y(page, panel, "Share without the event", (0, 1.02), ticks=PERCENTAGES)
     if picture["horizon"] and picture["horizon"] <= end:
@@ -175,7 +170,7 @@ def horizon_note(results: Results, end: float) -> str:
 
 
 def _survival(results: Results) -> Iterator[Drawing]:
-    times, survival, se = _numbers(results, "times", "survival", "se")
+    times, survival, se, at_risk = _numbers(results, "times", "survival", "se", "at_risk")
 
     def paint(axes: Axes, index: int) -> None:
         style, curve = results.arm_style(index), survival[index]
@@ -187,7 +182,7 @@ def _survival(results: Results) -> Iterator[Drawing]:
         "They are read at evenly spaced times and joined, so that no participant's own time shows."
     )
     caption += horizon_note(results, times[-1]) + _missing(results)
-    yield from results.drawings("data", caption, [partial(survival_block, results, paint, times[-1])])
+    yield from results.drawings("data", caption, [partial(survival_block, results, paint, times[-1], times, at_risk)])
 
 
 def data_drawings(results: Results) -> Iterator[Drawing]:

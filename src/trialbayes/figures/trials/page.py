@@ -5,9 +5,9 @@ take longer than the drawing does.
 """
 
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
-from matplotlib.transforms import Affine2D, ScaledTranslation
+from matplotlib.transforms import Affine2D, BboxTransformTo, ScaledTranslation
 
 from trialbayes.figures.style import INK, PAGE
 
@@ -23,6 +23,7 @@ SIZE = 8
 LINE = 0.14  # the height of a line of text
 LEFT, RIGHT = 0.08, PAGE - 0.08
 SWATCH = 0.38  # a sample of a line, and the gap after it
+_TALLEST = 9.0
 
 Style = dict[str, Any]
 
@@ -77,12 +78,12 @@ class Page:
         self.figure = Figure(figsize=(PAGE, 1))
         self.y = LEFT  # how far down the page is filled
         self._panels: list[Panel] = []
-        corner = ScaledTranslation(0, 1, self.figure.transFigure)
+        corner = ScaledTranslation(0, 1, BboxTransformTo(self.figure.bbox))
         self._inches = Affine2D().scale(1, -1) + self.figure.dpi_scale_trans + corner
 
     def text(self, x: float, y: float, text: str, **style: Any) -> None:
         if text:
-            usual = {"size": SIZE, "color": INK, "va": "top", "linespacing": 1.15}
+            usual: Style = {"size": SIZE, "color": INK, "va": "top", "linespacing": 1.15}
             self.figure.text(x, y, text, transform=self._inches, **usual | style)
 
     def line(self, x: list[float], y: list[float], **style: Any) -> None:
@@ -119,6 +120,17 @@ class Page:
         self._panels.append(Panel(axes, left, right, self.y, self.y + height))
         return self._panels[-1]
 
+    def takes(self, block: "Block") -> bool:
+        """Draws the block if it fits on the page, and otherwise leaves the page as it was."""
+        y, panels, artists = self.y, len(self._panels), set(self.figure.get_children())
+        block(self)
+        if self.y <= _TALLEST:
+            return True
+        for artist in set(self.figure.get_children()) - artists:
+            artist.remove()
+        self.y, self._panels = y, self._panels[:panels]
+        return False
+
     def finish(self) -> Figure:
         self.figure.set_size_inches(PAGE, self.y)
         for p in self._panels:
@@ -129,3 +141,13 @@ class Page:
 
 
 Block = Callable[[Page], None]
+
+
+def followed_by(blocks: Iterable[Block], legend: Block) -> Iterator[Block]:
+    """Each block with the legend under it, so that no page is without one."""
+
+    def both(block: Block, page: Page) -> None:
+        block(page)
+        legend(page)
+
+    return (partial(both, block) for block in blocks)

@@ -8,14 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from trialbayes.core.formatting import format_level, format_probability
+from trialbayes.core.formatting import format_probability
 from trialbayes.core.scale import Scale
-from trialbayes.core.tables import Row
 from trialbayes.figures.style import BENEFIT, GREY, HARM, INK, PALE, Drawing
-from trialbayes.figures.trials.axes import Limits, marked_panel, name_x, set_y, span, tick_text
-from trialbayes.figures.trials.page import RIGHT, Block, Page, Style, block_of
-from trialbayes.figures.trials.results import Results, effect_text, series_style
-from trialbayes.figures.trials.rows import Chart, Line, table, withheld
+from trialbayes.figures.trials.axes import PERCENTAGES, Limits, marked_panel, name_x, set_y, span, tick_text
+from trialbayes.figures.trials.page import RIGHT, Block, Page, Style, block_of, followed_by
+from trialbayes.figures.trials.results import Results, effect_text
+from trialbayes.figures.trials.rows import Chart, Line, table_blocks, withheld
 
 _CURVES: dict[str, Style] = {
     "prior": {"color": GREY, "linestyle": "--", "linewidth": 1.1},
@@ -29,14 +28,14 @@ _SHADES = {
     "important benefit": to_rgba(BENEFIT, 0.65),
 }
 _QUESTIONS = {"benefit": "benefit", "important_benefit": "important benefit", "non_inferior": "non-inferior"}
-PERCENTAGES = {share: format_level(share) for share in (0, 0.25, 0.5, 0.75, 1)}
+_MOST_ANSWERS = 6  # beside a density; the table under the curves of exceedance has them all
 
 
 def regions(scale: Scale, important: float | None) -> dict[str, Limits]:
     """On the link scale."""
     far = scale.benefit * np.inf
     near = far if important is None else scale.to_link(important)
-    ends = {"harm": (0, -near), "benefit": (0, near)}
+    ends: dict[str, Limits] = {"benefit": (0, near), "harm": (0, -near)}
     if important is not None:
         ends |= {"important benefit": (near, far), "important harm": (-near, -far)}
     return {name: (min(pair), max(pair)) for name, pair in ends.items()}
@@ -44,9 +43,9 @@ def regions(scale: Scale, important: float | None) -> dict[str, Limits]:
 
 def _limits(results: Results, arm: str) -> Limits:
     grids = [curve["x"] for curve in results.curves["arms"][arm]["densities"].values()]
-    low, high = span([*results.marks(thresholds=True), results.scale.null], results.scale.is_ratio)
-    ends = [*(x[0] for x in grids), *(x[-1] for x in grids)]
-    return (min(low, *ends), max(high, *ends)) if results.marks(thresholds=True) else (min(ends), max(ends))
+    ends, marks = [end for x in grids for end in (x[0], x[-1])], results.marks(thresholds=True)
+    inside = all(min(ends) < mark < max(ends) for mark in marks)
+    return (min(ends), max(ends)) if inside else span([*ends, *marks], results.scale.is_ratio)
 
 
 def _paint_densities(results: Results, curve: dict[str, Any], axes: Axes, middle: float, height: float) -> None:
@@ -70,19 +69,15 @@ def _density_lines(results: Results, arm: str) -> Iterator[Line]:
             yield withheld(name)
             continue
         (effect,) = results.against_control("effects", arm, prior=name, measure=scale.measure)
-        words = [effect_text(effect, scale.is_ratio)] + [
-            f"{_QUESTIONS[row['question']]} {format_probability(row['probability'], row['mcse'])}"
-            for row in results.against_control("probabilities", arm, prior=name)
-            if row["question"] in _QUESTIONS
-        ]
+        answers = [f"{question}: {answer}" for question, _, answer in _answers(results, arm, name)]
+        words = [effect_text(effect, scale.is_ratio), *answers[:_MOST_ANSWERS]]
         yield Line(name, ["\n".join(words)], partial(_paint_densities, results, densities[name]), height)
 
 
-def _with_key(results: Results, arm: str, block: Block, page: Page) -> None:
-    block(page)
+def _legend(results: Results, arm: str, page: Page) -> None:
     densities = results.curves["arms"][arm]["densities"].values()
     curves = [(name, style) for name, style in _CURVES.items() if any(curve[name] for curve in densities)]
-    page.key(curves + [(n, block_of(_SHADES[n])) for n in sorted(regions(results.scale, results.curves["important"]))])
+    page.key(curves + [(n, block_of(_SHADES[n])) for n in regions(results.scale, results.curves["important"])])
 
 
 def _restated_note(results: Results) -> str:
@@ -98,38 +93,38 @@ def posterior_drawings(results: Results) -> Iterator[Drawing]:
     for arm in results.arms[1:] if results.fitted else []:
         ruler, headers = (
             results.ruler(_limits(results, arm), arm),
-            [f"Median ({results.level} interval), probabilities"],
+            [f"Median ({results.level} interval)\nand probabilities"],
         )
         lines, marks = list(_density_lines(results, arm)), results.marks(thresholds=True)
         chart = Chart(lines, ruler, headers, results.comparison(arm), marks)
-        blocks += [partial(_with_key, results, arm, block) for block in chart.blocks()]
+        blocks += followed_by(chart.blocks(), partial(_legend, results, arm))
     caption = (
-        f"What to believe about the {results.scale.name}, with a row for each prior. The prior is the belief before the "
-        "trial (a flat one has no curve), the likelihood is what the trial alone supports, and the posterior combines "
-        "the two. The blue share of the area under the posterior is the probability of benefit, and the orange share "
-        "that of harm."
+        f"What to believe about the {results.scale.name}, with a row for each prior. The prior is the belief before "
+        "the trial (a flat one has no curve), the likelihood is what the trial alone supports, and the posterior "
+        "combines the two. The blue share of the area under the posterior is the probability of benefit, and the "
+        "orange share that of harm."
         + " Darker parts are effects large enough to matter."
         * (results.curves["important"] is not None)
     )
     yield from results.drawings("posterior", caption + _restated_note(results), blocks)
 
 
-def _answer(results: Results, row: Row) -> tuple[str, str] | None:
-    """A column's heading and its cell. Thresholds are read towards benefit, as the curves are."""
-    scale, probability = results.scale, row["probability"]
+def _answers(results: Results, arm: str, prior: str) -> Iterator[tuple[str, str, str]]:
+    """Each question, what it means and its probability. Thresholds are read towards benefit, as the curves are."""
+    scale = results.scale
     side = "above" if scale.benefit > 0 else "below"
-    measure = "risk difference " * (row["measure"] != scale.measure)
-    if row["question"] in _QUESTIONS:
-        value = row["from"] if row["to"] is None else row["to"]
-        heading = f"{_QUESTIONS[row['question']]}\n({measure}{side} {tick_text(value)})"
-    elif row["question"] == "above":
-        heading = f"{measure}{side} {tick_text(row['from'])}"
-        probability = probability if scale.benefit > 0 else 1 - probability
-    elif row["question"] == "band" and None not in (row["from"], row["to"]):
-        heading = f"{measure}{tick_text(row['from'])} to {tick_text(row['to'])}"
-    else:
-        return None
-    return heading, format_probability(probability, row["mcse"])
+    rows = results.against_control("probabilities", arm, prior=prior)
+    for row in sorted(rows, key=lambda row: row["question"] not in _QUESTIONS):
+        question, probability, error = row["question"], row["probability"], row["mcse"]
+        measure = "risk difference " * (row["measure"] != scale.measure)
+        ends = [tick_text(end) for end in (row["from"], row["to"]) if end is not None]
+        if question in _QUESTIONS:
+            yield _QUESTIONS[question], f"({measure}{side} {ends[0]})", format_probability(probability, error)
+        elif question == "above":
+            towards_benefit = probability if scale.benefit > 0 else 1 - probability
+            yield f"{measure}{side} {ends[0]}", "", format_probability(towards_benefit, error)
+        elif question == "band" and len(ends) == 2:
+            yield measure + " to ".join(ends), "", format_probability(probability, error)
 
 
 def _exceedance(results: Results, arm: str, page: Page) -> None:
@@ -137,29 +132,36 @@ def _exceedance(results: Results, arm: str, page: Page) -> None:
     if heading := results.comparison(arm):
         page.paragraph(heading)
     ruler = results.ruler(_limits(results, arm), arm)
-    panel = marked_panel(page, ruler, results.marks(thresholds=True), 1.0, RIGHT - 0.5, 2.2)
+    panel = marked_panel(page, ruler, results.marks(thresholds=True), 1.0, RIGHT - 0.9, 2.2)
     side = "above" if scale.benefit > 0 else "below"
     set_y(page, panel, f"Probability that the {scale.name} is {side} this value", (-0.01, 1.01), ticks=PERCENTAGES)
     panel.axes.grid(axis="y", color=PALE, linewidth=0.5)
-    lines, headings = [], []
-    for index, name in enumerate(results.facts["priors"]):
-        if name not in densities:
-            lines.append(withheld(name, 1))
-            continue
-        above, style = np.array(densities[name]["above"]), series_style(index)
-        panel.axes.plot(densities[name]["x"], above if scale.benefit > 0 else 1 - above, label=name, **style)
-        answers = (_answer(results, row) for row in results.against_control("probabilities", arm, prior=name))
-        headings, cells = map(list, zip(*filter(None, answers), strict=True))
-        lines.append(Line(name, cells, swatch=style))
+    for name, curve in densities.items():
+        # The grid spans all but a sliver of the posterior, so the curve is level from there to the edges.
+        x, above = [ruler.limits[0], *curve["x"], ruler.limits[1]], np.pad(curve["above"], 1, "edge")
+        panel.axes.plot(x, above if scale.benefit > 0 else 1 - above, label=name, **results.prior_style(name))
     name_x(page, panel, ruler)
-    table(page, Line("Prior", headings), lines)
+
+
+def _exceedance_blocks(results: Results, arm: str) -> Iterator[Block]:
+    answers = {name: list(_answers(results, arm, name)) for name in results.fitted}
+    headings = [f"{question}\n{meaning}".strip() for question, meaning, _ in answers[results.fitted[0]]]
+    lines = [
+        Line(name, [answer for *_, answer in answers[name]], swatch=results.prior_style(name))
+        if name in answers
+        else withheld(name)
+        for name in results.facts["priors"]
+    ]
+    legend, *others = table_blocks(Line("Prior" + f", for {arm}" * (len(results.arms) > 2), headings), lines)
+    yield from followed_by([partial(_exceedance, results, arm)], legend)
+    yield from others
 
 
 def exceedance_drawings(results: Results) -> Iterator[Drawing]:
     caption = (
-        f"The probability of an effect at least as favourable as each {results.scale.name}, with a curve for each prior. "
+        f"The probability of an effect at least as favourable as each {results.scale.name}, by prior. "
         "Find the effect that would matter to you on the horizontal axis, and read its probability from the curve. "
         "Where the curves lie close together, the choice of prior matters little."
     )
-    blocks = [partial(_exceedance, results, arm) for arm in results.arms[1:] if results.fitted]
+    blocks = [block for arm in results.arms[1:] if results.fitted for block in _exceedance_blocks(results, arm)]
     yield from results.drawings("exceedance", caption + _restated_note(results), blocks)

@@ -15,7 +15,7 @@ from trialbayes.figures.style import BENEFIT, GREY, HARM, SERIES, Drawing
 from trialbayes.figures.trials.axes import Limits, Ruler, effect_ruler, span, tick_text
 from trialbayes.figures.trials.page import LEFT, RIGHT, Block, Page, Style
 
-_PAGE_HEIGHT = 9.0
+FEWEST = 3  # the mean and the SD of fewer participants than this would give away their own values
 _DASHES = ("-", "--", "-.", ":", (0, (6, 1, 1, 1, 1, 1)))
 
 BAYESIAN: Style = {"color": BENEFIT, "marker": "o", "markersize": 4.5}
@@ -81,6 +81,9 @@ class Results:
     def arm_style(self, index: int) -> Style:
         return series_style(index - 1) if index else {"color": GREY, "linestyle": "-"}
 
+    def prior_style(self, name: str) -> Style:
+        return series_style(self.facts["priors"].index(name))
+
     def comparison(self, arm: str, versus: str = "") -> str:
         """A heading, where there is more than one comparison."""
         return f"{arm} against {versus or self.arms[0]}" * (len(self.arms) > 2)
@@ -103,13 +106,10 @@ class Results:
     def drawings(self, name: str, caption: str, blocks: Iterable[Block], supplement: bool = False) -> Iterator[Drawing]:
         """The blocks one under another, going on to a further figure where a page is full."""
         pages: list[Page] = []
-        tallest = 0.0
         for block in blocks:
-            if not pages or pages[-1].y + tallest > _PAGE_HEIGHT:
+            if not pages or not pages[-1].takes(block):
                 pages.append(self._titled_page())
-            before = pages[-1].y
-            block(pages[-1])
-            tallest = max(tallest, pages[-1].y - before)
+                block(pages[-1])
         for number, page in enumerate(pages, 1):
             part = f" (part {number} of {len(pages)})" * (len(pages) > 1)
             words = "Simulated data. " * self.simulated + f"{self.title}{part}. {caption}"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,7 +14,8 @@ from trialbayes.figures.trials.axes import Ruler, marked_panel, name_x
 from trialbayes.figures.trials.page import LEFT, RIGHT, SWATCH, Block, Page, Style, fitted, height_of, width_of
 
 _TALLEST = 6.5
-_MOST_COLUMNS = 5
+_WIDEST_NAME, _WIDEST_CELL = 1.7, 2.0
+_MOST_ROWS, _MOST_COLUMNS = 20, 5
 
 FREQUENTIST: Style = {"color": INK, "marker": "s", "markersize": 4.5}
 
@@ -35,6 +37,9 @@ class Line:
     def is_heading(self) -> bool:
         return not self.cells and not self.paint
 
+    def height_with(self, *texts: str) -> float:
+        return max(self.height, height_of(*texts) + (0.12 if self.is_heading else 0.06))
+
 
 def interval(row: Row, style: Style, lift: float = 0.0) -> Painter:
     """An estimate and its limits, if it has any. A limit that is infinite ends in an arrow at the edge."""
@@ -49,6 +54,14 @@ def interval(row: Row, style: Style, lift: float = 0.0) -> Painter:
             elif key in row:
                 ends[side] = row[key]
         axes.plot([ends[0], row["estimate"], ends[1]], [y] * 3, markevery=[1], solid_capstyle="butt", **style)
+
+    return paint
+
+
+def stacked(shares: Sequence[float], colours: Sequence[Any]) -> Painter:
+    def paint(axes: Axes, y: float, height: float) -> None:
+        bars = list(zip(np.cumsum(shares) - shares, shares, strict=True))
+        axes.broken_barh(bars, (y - 0.38 * height, 0.76 * height), facecolors=colours, edgecolor="white", linewidth=0.6)
 
     return paint
 
@@ -71,10 +84,10 @@ class Chart:
     def blocks(self) -> Iterator[Block]:
         """Several where the rows would not fit on one page."""
         part: list[Line] = []
-        filled, heading = 0.0, []
+        filled, heading = 0.0, list[Line]()
         for line in self.lines:
-            height = max(line.height, height_of(fitted(line.name, 1.7)) + 0.06)
-            if filled + height > _TALLEST and line.name and not part[-1].is_heading:
+            height = line.height_with(fitted(line.name, _WIDEST_NAME), *line.cells)
+            if part and filled + height > _TALLEST and not part[-1].is_heading:
                 yield partial(self._draw, part)
                 part, filled = [] if line.is_heading else list(heading), 0.0
             heading = [line] if line.is_heading else heading
@@ -86,13 +99,9 @@ class Chart:
         if self.title:
             page.paragraph(self.title)
         rows = [line for line in self.lines if not line.is_heading]
-        names = min(1.7, max(self.names_width, *(width_of(line.name) for line in rows), 0.3))
-        widths = [
-            min(
-                1.75, max(*map(width_of, header.split()), width_of(header) / 1.7, *(width_of(r.cells[i]) for r in rows))
-            )
-            for i, header in enumerate(self.headers)
-        ]
+        names = min(_WIDEST_NAME, max(self.names_width, *(width_of(line.name) for line in rows), 0.75))
+        columns = ([header, *(row.cells[i] for row in rows)] for i, header in enumerate(self.headers))
+        widths = [min(_WIDEST_CELL, max(map(width_of, column))) for column in columns]
         starts = RIGHT + 0.16 - np.cumsum([width + 0.16 for width in reversed(widths)])[::-1]
         left, right = LEFT + names + 0.15, starts[0] - 0.2 if widths else RIGHT - 0.2
         headers = [fitted(header, width) for header, width in zip(self.headers, widths, strict=True)]
@@ -103,7 +112,7 @@ class Chart:
             [fitted(line.name, RIGHT - LEFT if line.is_heading else names), *map(fitted, line.cells, widths)]
             for line in lines
         ]
-        heights = [max(line.height, height_of(*own) + 0.06) for line, own in zip(lines, texts, strict=True)]
+        heights = [line.height_with(*own) for line, own in zip(lines, texts, strict=True)]
         inside = [mark for mark in self.marks if self.ruler.limits[0] <= mark <= self.ruler.limits[1]]
         panel = marked_panel(page, self.ruler, {mark: self.marks[mark] for mark in inside}, left, right, sum(heights))
         panel.axes.set(yticks=[], ylim=(-panel.bottom, -panel.top))
@@ -133,17 +142,21 @@ def row_of_cells(page: Page, line: Line, centres: Sequence[float], width: float,
     page.y += height
 
 
-def table(page: Page, header: Line, lines: list[Line]) -> None:
-    """Text alone. With swatches it is also the legend."""
+def _table(header: Line, lines: list[Line], shown: slice, page: Page) -> None:
     names = min(2.2, max(width_of(line.name) for line in (header, *lines)) + 0.1) + SWATCH
-    for first in range(0, len(header.cells), _MOST_COLUMNS):
-        shown = slice(first, first + _MOST_COLUMNS)
-        count = len(header.cells[shown])
-        width = min(1.6, (RIGHT - LEFT - names) / count)
-        centres = [LEFT + names + width * (column + 0.5) for column in range(count)]
-        row_of_cells(page, Line(header.name, header.cells[shown]), centres, width - 0.08, GREY)
-        page.line([LEFT, centres[-1] + width / 2], [page.y] * 2, color=PALE, linewidth=0.8)
-        page.y += 0.03
-        for line in lines:
-            row_of_cells(page, Line(line.name, line.cells[shown], swatch=line.swatch), centres, width - 0.08)
-        page.y += 0.12
+    count = len(header.cells[shown])
+    width = min(1.6, (RIGHT - LEFT - names) / count)
+    centres = [LEFT + names + width * (column + 0.5) for column in range(count)]
+    row_of_cells(page, Line(header.name, header.cells[shown]), centres, width - 0.08, GREY)
+    page.line([LEFT, centres[-1] + width / 2], [page.y] * 2, color=PALE, linewidth=0.8)
+    page.y += 0.03
+    for line in lines:
+        row_of_cells(page, Line(line.name, line.cells[shown], swatch=line.swatch), centres, width - 0.08)
+    page.y += 0.12
+
+
+def table_blocks(header: Line, lines: list[Line]) -> Iterator[Block]:
+    """Text alone, in parts that each fit on a page. With swatches it is also the legend."""
+    for column in range(0, len(header.cells), _MOST_COLUMNS):
+        for row in range(0, len(lines), _MOST_ROWS):
+            yield partial(_table, header, lines[row : row + _MOST_ROWS], slice(column, column + _MOST_COLUMNS))

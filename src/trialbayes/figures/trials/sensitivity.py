@@ -30,8 +30,13 @@ def _colour_key() -> list[tuple[str, Style]]:
     return [(name, block_of(colour)) for name, colour in zip(names, _COLOURS, strict=True)]
 
 
+def _log_odds(probabilities: Any, least: float) -> Any:
+    inside = np.clip(probabilities, least, 1 - least)
+    return np.log(inside / (1 - inside))
+
+
 def _width_name(results: Results) -> str:
-    return "SD of the prior" + " (log scale)" * results.scale.is_ratio
+    return f"Prior's SD of the {'log ' * results.scale.is_ratio}{results.scale.name}"
 
 
 def _number_priors(panel: Panel, marks: dict[str, Any]) -> None:
@@ -48,7 +53,7 @@ def _number_priors(panel: Panel, marks: dict[str, Any]) -> None:
     panel.axes.plot([m["centre"] for m in marks.values()], [m["sd"] for m in marks.values()], zorder=4, **_DOT)
     for x, _, mark, numbers in groups:
         side = -1 if x > panel.right - 0.3 else 1
-        place = {"textcoords": "offset points", "ha": "left" if side > 0 else "right", "va": "center"}
+        place: Style = {"textcoords": "offset points", "ha": "left" if side > 0 else "right", "va": "center"}
         panel.axes.annotate(",".join(numbers), (mark["centre"], mark["sd"]), (5 * side, 0), size=SIZE - 1, **place)
 
 
@@ -75,8 +80,9 @@ def _maps(results: Results, arm: str, page: Page) -> None:
         set_x(panel, ruler)
         limits = grid["sds"][0], grid["sds"][-1]
         set_y(page, panel, "" if index else _width_name(results), limits, log=True, ticks={} if index else None)
-        values = np.clip(grid[layer], 1e-9, 1 - 1e-9)
-        panel.axes.contourf(grid["centres"], grid["sds"], values, _BANDS, colors=_COLOURS)
+        # Log odds are nearly linear between the grid's points, where probabilities would give ragged edges.
+        values, levels = _log_odds(grid[layer], 1e-9), _log_odds(_BANDS, 1e-10)
+        panel.axes.contourf(grid["centres"], grid["sds"], values, levels, colors=_COLOURS)
         _number_priors(panel, grid["marks"])
         if tipping and tipping[0] == layer:
             panel.axes.plot(*tipping[1:], zorder=3, **_STAR)
@@ -113,7 +119,7 @@ def _bayes_factors(results: Results, arm: str, page: Page) -> None:
         page.paragraph(heading)
     page.y += 0.05
     panel = page.panel(1.0, RIGHT - 0.5, 1.9)
-    ruler = Ruler(f"{_width_name(results)}, centred on no effect", (curve["sds"][0], curve["sds"][-1]), log=True)
+    ruler = Ruler(f"{_width_name(results)} (centred on no effect)", (curve["sds"][0], curve["sds"][-1]), log=True)
     set_x(panel, ruler)
     low, high = span([*curve["log10_bf10"], -1, 1])
     powers = MaxNLocator(6, integer=True).tick_values(low, high)
@@ -129,7 +135,7 @@ def _bayes_factors(results: Results, arm: str, page: Page) -> None:
     for row in results.against_control("bayes_factors", arm, status="ok"):
         prior = results.curves["priors"][row["prior"]]
         if np.allclose(prior["means"], 0, atol=1e-9 * prior["sds"][0]) and len(prior["sds"]) == 1:
-            style = _DOT | {"marker": next(markers), "markersize": 4.5}
+            style: Style = _DOT | {"marker": next(markers), "markersize": 4.5}
             panel.axes.plot(prior["sds"][0], row["log10_bf10"], **style)
             key.append((f"{row['prior']}: {format_number(row['bf10'], digits=2)}", style))
     page.key(key)
@@ -149,7 +155,7 @@ def _missing_map(results: Results, arm: str, page: Page) -> None:
     rows = results.rows("missing_tipping", arm=arm)
     shifts = sorted({row["control_shift"] for row in rows})
     cells = np.full((len(shifts), len(shifts)), np.nan)
-    page.paragraph(" ".join(filter(None, ["Probability of benefit,", results.comparison(arm), "by assumed shift"])))
+    page.paragraph(f"Probability of benefit of {arm}, against {results.arms[0]}")
     panel = page.panel(LEFT + 1.2, RIGHT - 0.3, max(2.2, 0.24 * len(shifts)))
     for row in rows:
         x, y = shifts.index(row["control_shift"]), shifts.index(row["treatment_shift"])
