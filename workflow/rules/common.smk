@@ -1,17 +1,31 @@
-"""Asks trialbayes for the plan, and gives every rule its files and its one command."""
+# Asks trialbayes for the plan, and gives every rule its files and its one command.
 
+import atexit
+import shlex
 import sys
 from pathlib import Path
 
+from trialbayes.core.files import shipped
 from trialbayes.core.request import work_file
-from trialbayes.plan.session import Session
+from trialbayes.plan.own_rules import write_record
+from trialbayes.plan.session import session_of
 from trialbayes.plan.whole import STEPS
 
-SESSION = Session(Path.cwd(), in_charge=workflow.is_main_process)
+# As a module with a `prefix`, the study is in that folder.
+PREFIX = str(Path(workflow.modifier.path_modifier.replace_prefix("Snakefile")).parent)
+SESSION = session_of(Path.cwd() / PREFIX, in_charge=workflow.is_main_process)
 PLAN = SESSION.plan
 ENVIRONMENT = "../envs/trialbayes.yaml"
 # -P keeps a study's own files from being imported in place of a library.
-RUN = "{params.python:q} -P -m trialbayes.steps {input[0]:q} {threads}"
+RUN = "{params.python:q} -P -m trialbayes.steps {params.request:q} {threads}"
+if PREFIX != ".":
+    RUN = f"cd {shlex.quote(PREFIX)} && {RUN}"
+elif workflow.is_main_process:
+    atexit.register(write_record, SESSION.root, workflow)
+REPORT_TEXTS = shipped("workflow") / "report"
+
+
+report: "../report/workflow.rst"
 
 
 wildcard_constraints:
@@ -30,6 +44,11 @@ onerror:
     SESSION.fail()
 
 
+# Snakemake leaves out a module's handlers, but without this one a failed run would leave stale results behind.
+if not workflow.modifier.is_main_snakefile():
+    workflow._onstart = lambda log, earlier=workflow._onstart: (earlier(log), SESSION.start())
+
+
 def inputs(step):
     def of_job(wildcards):
         job = PLAN.job(step, wildcards.get("key", ""))
@@ -38,9 +57,19 @@ def inputs(step):
     return of_job
 
 
+def shown_in_report(name, path):
+    """Marks tables and figures for `snakemake --report`, but never what shows single participants."""
+    if name not in ("tables", "figures") or path.startswith("results/figures/individuals/"):
+        return path
+    labels = {"name": "{name}"} | ({"of": "{key}"} if "{key}" in path else {})
+    caption, pattern = ("table.rst", "{name}.csv") if name == "tables" else ("figure.rst", "{name}.png")
+    return report(path, str(REPORT_TEXTS / caption), name.capitalize(), labels=labels, patterns=[pattern])
+
+
 def outputs(step):
     patterns = STEPS[step].outputs.items()
-    files = {name: directory(path.rstrip("/")) if path.endswith("/") else path for name, path in patterns}
+    files = {name: directory(path[:-1]) if path.endswith("/") else path for name, path in patterns}
+    files = {name: shown_in_report(name, path) for name, path in files.items()}
     return files | {"receipt": str(work_file("receipts", step, STEPS[step].key_pattern))}
 
 

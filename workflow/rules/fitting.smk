@@ -57,7 +57,6 @@ rule sample:
         log("sample"),
     conda:
         ENVIRONMENT
-    threads: lambda wildcards: PLAN.sampling_threads(wildcards.key, workflow.cores)
     params:
         python=sys.executable,
     shell:
@@ -88,7 +87,6 @@ rule subgroups:
         log("subgroups"),
     conda:
         ENVIRONMENT
-    threads: lambda wildcards: PLAN.sampling_threads(wildcards.key, workflow.cores)
     params:
         python=sys.executable,
     shell:

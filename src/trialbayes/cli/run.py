@@ -3,17 +3,26 @@
 import os
 import sys
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from trialbayes.core.files import shipped
 
 
-def run(context: typer.Context) -> None:
+def _profile(name: str) -> Path:
+    own = Path("profiles", name)
+    return own if own.is_dir() else shipped("workflow") / "profiles" / name
+
+
+def run(
+    context: typer.Context,
+    slurm: Annotated[bool, typer.Option("--slurm", help="Send the work to a Slurm cluster.")] = False,
+) -> None:
     """Build the study in this folder, on all cores.
 
     Give a target (tables, figures or report) to build less. Any other option goes to Snakemake.
     """
     snakefile = Path("Snakefile") if Path("Snakefile").exists() else shipped("workflow") / "Snakefile"
-    defaults = ["--snakefile", str(snakefile), "--workflow-profile", str(shipped("workflow") / "profiles/default")]
+    defaults = ["--snakefile", str(snakefile), "--workflow-profile", str(_profile("slurm" if slurm else "default"))]
     os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *defaults, *context.args])

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from functools import cache
 from pathlib import Path
 from typing import NoReturn
 
@@ -9,7 +10,16 @@ from filelock import FileLock, Timeout
 
 from trialbayes.core.errors import UserError
 from trialbayes.core.request import WORK
+from trialbayes.plan.own_rules import age_outdated
+from trialbayes.plan.settings_record import record_settings
 from trialbayes.plan.whole import Plan
+
+BUSY = "Another run is at work in this folder. Wait for it to end."
+
+
+def lock_of(root: Path) -> FileLock:
+    """Unlike Snakemake's own lock, this one goes when the process does, however it ends."""
+    return FileLock(root / WORK / ".lock", timeout=0)
 
 
 def _stop(message: object) -> NoReturn:
@@ -26,25 +36,36 @@ class Session:
         try:
             self.plan = Plan.of(root)
             if in_charge:
-                # Unlike Snakemake's own lock, this one goes when the process does, however it ends.
-                self._lock = FileLock(root / WORK / ".lock")
-                self._lock.acquire(timeout=0)
+                self._lock = lock_of(root)
+                self._lock.acquire()
+                age_outdated(root)
                 self.plan.ledger.write_requests()
         except Timeout:
-            _stop("Another run is at work in this folder. Wait for it to end.")
+            _stop(BUSY)
         except (UserError, OSError) as error:
             _stop(error)
 
     def start(self) -> None:
         self.plan.ledger.remove_outdated()
+        record_settings(self.plan.study)
 
     def succeed(self) -> None:
+        import atexit
+
         from trialbayes.plan.closing import closing_lines
 
-        print(closing_lines(self.root))
+        simulated = {name for name, trial in self.plan.study.trials.items() if trial.simulated}
+        # At exit, so that nothing of Snakemake's follows it.
+        atexit.register(print, closing_lines(self.root, simulated))
 
     def fail(self) -> None:
         """Repeats the causes, which Snakemake's own account of the failure has pushed out of sight."""
         logs = [log for log in (self.root / WORK / "logs").rglob("*.log") if log.stat().st_mtime >= self.began]
         causes = dict.fromkeys(filter(None, (log.read_text(encoding="utf-8") for log in logs)))
         print("\n" + "".join(causes), end="", file=sys.stderr)
+
+
+@cache
+def session_of(root: Path, in_charge: bool) -> Session:
+    """One for each study, because Snakemake reads a module again for each `use rule`."""
+    return Session(root, in_charge)

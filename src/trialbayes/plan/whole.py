@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from trialbayes.families.outcome import Modelled
 from trialbayes.plan import calculators, designs, documents, trials
 from trialbayes.plan.job import Job, Step, outputs_named
 from trialbayes.plan.ledger import Ledger
@@ -36,10 +35,3 @@ class Plan:
 
     def job(self, step: str, key: str) -> Job:
         return self._by_name[step, key]
-
-    def sampling_threads(self, key: str, cores: int) -> int:
-        """Cores that would otherwise idle. A model with sites or clusters is slow enough to keep four busy."""
-        analyses = [a for a in self.study.analyses if isinstance(a.outcome, Modelled)]
-        analysis = next(a for a in analyses if trials.analysis_key(a) == key)
-        grouped = analysis.trial.cluster or getattr(analysis.outcome, "site", None)
-        return 4 if grouped else min(4, max(1, cores // len(analyses)))
