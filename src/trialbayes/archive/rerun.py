@@ -1,0 +1,74 @@
+"""Rebuilds a package in a clean folder. Only here is any of its code run."""
+
+import os
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Mapping
+from pathlib import Path
+from shutil import copyfile
+
+from trialbayes.archive import software
+from trialbayes.archive.contents import result_files
+from trialbayes.archive.manifest import Manifest
+from trialbayes.archive.package import Package
+from trialbayes.core.errors import UserError
+from trialbayes.plan.whole import Plan
+
+
+def is_installed(manifest: Manifest) -> bool:
+    """Is this the package's own code, on its own libraries? Another system may need a few more, or fewer."""
+    here = software.installed_libraries()
+    same_libraries = all(here.get(name, version) == version for name, version in manifest.libraries.items())
+    return same_libraries and manifest.code == software.code_digests()
+
+
+def lay_out(package: Package, supplied: Mapping[str, Path], skipped: set[str], folder: Path) -> None:
+    """The settings, the rules and the data, and none of the results."""
+    for name in package.manifest.files:
+        if not name.startswith(("results/", ".snakemake/")) and name not in skipped:
+            package.copy(name, folder)
+    (folder / "config").mkdir(exist_ok=True)
+    for name, path in supplied.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        copyfile(path, folder / name)
+
+
+def _without(*names: str) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in names}
+
+
+def install(manifest: Manifest, folder: Path, environment: Path) -> Path:
+    """A new environment with the package's code and pins. Gives its Python."""
+    python = environment / "bin/python"
+    wanted = ["-r", folder / "code/requirements.txt", folder / manifest.wheel]
+    for command in (
+        [sys.executable, "-I", "-m", "venv", environment],
+        [python, "-I", "-m", "pip", "install", "-q", *wanted],
+    ):
+        if subprocess.run(list(map(str, command)), stdout=sys.stderr, check=False).returncode:
+            raise UserError(
+                f"its code could not be installed. That needs a network, and Python {manifest.software.get('Python')} "
+                "or later. `--installed` reruns it with this trialbayes instead."
+            )
+    return python
+
+
+def build(folder: Path, python: Path | None, target: list[str]) -> bool:
+    """With the Python of a new environment, or else with this one."""
+    variables = _without("SNAKEMAKE_PROFILE", *["PYTHONPATH"] * bool(python))
+    # A rule of the study's own may call `python`, and means the one with the pinned libraries.
+    variables["PATH"] = os.pathsep.join(
+        [str(python.parent) if python else sysconfig.get_path("scripts"), variables.get("PATH", "")]
+    )
+    command = [str(python or sys.executable), "-P", "-m", "trialbayes", "run", *target]
+    return not subprocess.run(command, cwd=folder, env=variables, stdout=sys.stderr, check=False).returncode
+
+
+def public_forms(folder: Path) -> dict[str, Path]:
+    """The rebuilt results, by their names in a package without data."""
+    try:
+        return result_files(Plan.of(folder), with_data=False)
+    except UserError:
+        # The settings are those of another release.
+        return {}

@@ -1,0 +1,143 @@
+"""One revision of a study, from a package or a folder, and what differs between two of them besides their numbers."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from trialbayes.archive.chance import TextTables
+from trialbayes.archive.manifest import MANIFEST
+from trialbayes.archive.numbers import parse_tables, tables_in
+from trialbayes.archive.package import open_package
+from trialbayes.core import limits
+from trialbayes.core.errors import Problem, UserError, listing, located
+from trialbayes.core.files import read_json
+from trialbayes.plan.own_rules import RECORD
+from trialbayes.plan.settings_record import SETTINGS_RECORD
+from trialbayes.readers.yaml_tree import parse_yaml
+
+
+@dataclass
+class Revision:
+    path: Path
+    tables: TextTables
+    settings: dict[str, Any] | None = None  # by file; None where there is no record of them
+    data: dict[str, str] = field(default_factory=dict)
+    code: dict[str, str] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def seed(self) -> str | None:
+        if self.settings is None:
+            return None
+        config = self.settings.get("config/config.yaml") or self.settings.get("config/config.yml")
+        return str(config.get("seed") or 1) if isinstance(config, dict) else "1"
+
+
+def _parsed(texts: dict[str, str]) -> dict[str, Any]:
+    settings = {}
+    for name, text in texts.items():
+        with located(name):
+            if len(text) > limits.SETTINGS_BYTES:
+                raise UserError("This is too large for a file of settings.")
+            settings[name] = parse_yaml(text)[0]
+    return settings
+
+
+def _from_package(path: Path) -> Revision:
+    with open_package(path) as package:
+        manifest = package.manifest
+        files = {n: c for n, c in package.read_under("config/").items() if n not in manifest.data}
+        texts = {n: c.decode("utf-8-sig", "replace") for n, c in files.items() if n.lower().endswith((".yaml", ".yml"))}
+        data = {name: entry.sha256 for name, entry in manifest.data.items()}
+        tables = parse_tables(package.read_under("results/tables/"))
+    return Revision(path, tables, _parsed(texts), data, manifest.code, manifest.libraries | manifest.software)
+
+
+def _from_results(path: Path, results: Path) -> Revision:
+    """By the records that the run left, because the files in `config` may have been edited since."""
+    revision, work = Revision(path, tables_in(results / "tables")), results / "work"
+    unreadable = suppress(OSError, ValueError, KeyError, TypeError)
+    with unreadable:
+        revision.settings = _parsed(read_json(work / SETTINGS_RECORD.name))
+    read: dict[str, str] = {}
+    for file in (work / "receipts").rglob("*.json"):
+        with unreadable:
+            receipt = read_json(file)
+            read |= receipt["inputs"]
+            revision.code |= receipt["code"]
+            revision.versions |= receipt["libraries"]
+    with unreadable:
+        for job in read_json(work / RECORD.name)["jobs"]:
+            read |= job["inputs"]
+    with unreadable:
+        revision.versions["CmdStan"] = read_json(work / "stan/program.json")["version"]
+    revision.data = {name: digest for name, digest in read.items() if not name.startswith("results/")}
+    return revision
+
+
+def open_revision(path: Path) -> Revision:
+    if not path.is_dir() or ((path / MANIFEST).is_file() and not (path / "results/work").exists()):
+        return _from_package(path)
+    for results in (path / "results", path):
+        if (results / "tables/effects.csv").is_file():
+            return _from_results(path, results)
+    if (path / "effects.csv").is_file():
+        return Revision(path, tables_in(path))
+    raise UserError(
+        Problem("There are no result tables here. Run `trialbayes run`, or name another folder.", str(path))
+    )
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_written(item)}" for key, item in value.items()) + "}"
+    return (
+        f"[{', '.join(map(_written, value))}]"
+        if isinstance(value, list)
+        else "not set"
+        if value is None
+        else str(value)
+    )
+
+
+def _edits(old: Any, new: Any, place: str = "") -> Iterator[str]:
+    if not place or (isinstance(old, dict) and isinstance(new, dict)):
+        old, new = (block if isinstance(block, dict) else {} for block in (old, new))
+        for key in dict.fromkeys([*old, *new]):
+            yield from _edits(old.get(key), new.get(key), f"{place}.{key}" if place else str(key))
+        # The first prior is the primary one.
+        if place.endswith("priors") and [key for key in old if key in new] != [key for key in new if key in old]:
+            yield f"{place}: in the order {_written(list(old))} → {_written(list(new))}"
+    elif old != new:
+        yield f"{place}: {_written(old)[:200]} → {_written(new)[:200]}"
+
+
+def _differing(old: dict[str, str], new: dict[str, str]) -> list[str]:
+    return sorted(name for name in old.keys() & new.keys() if old[name] != new[name])
+
+
+def _settings_changed(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    for file in sorted({*old, *new}):
+        if (file in old and file in new) or file.startswith("config/config."):
+            yield from (f"{file}, {edit}" for edit in _edits(old.get(file), new.get(file)))
+        else:
+            yield f"{file} was {'added' if file in new else 'removed'}"
+
+
+def causes(old: Revision, new: Revision) -> Iterator[str]:
+    if unknown := [str(revision.path) for revision in (old, new) if revision.settings is None]:
+        yield f"The settings are not compared, because there is no record of them in {listing(unknown)}."
+    found = {
+        "Settings": [] if unknown else list(_settings_changed(old.settings or {}, new.settings or {})),
+        "Data": [f"{name} has changed" for name in _differing(old.data, new.data)],
+        "Software": [f"{n} {old.versions[n]} → {new.versions[n]}" for n in _differing(old.versions, new.versions)],
+    }
+    if code := _differing(old.code, new.code):
+        found["Software"].append(f"the code of trialbayes, in {listing(code, 5)}")
+    for heading, lines in found.items():
+        if lines:
+            yield from (f"{heading} that changed:", *(f"  {line}" for line in lines))
+    if not unknown and not any(found.values()):
+        yield "The settings, the data and the software are the same."
