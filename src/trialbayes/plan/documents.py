@@ -1,12 +1,70 @@
-"""The jobs that write the report."""
+"""The jobs that write the report, the named numbers, the workbook and the user's manuscript."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from trialbayes.plan.job import Job, Step
+from trialbayes import __version__
+from trialbayes.plan import calculators, designs, trials
+from trialbayes.plan.job import Job, Step, slug
 from trialbayes.study.load import Study
 
-STEPS: tuple[Step, ...] = ()
+_FORMS = ("html", "pdf", "docx")
+# The key is the folder. The public report leaves out the figures that show single participants.
+REPORT = Step("write_report", {form: f"results/{{key}}/report.{form}" for form in _FORMS})
+_FULL, _PUBLIC = "report", "work/public"
+STEPS = (REPORT,)
+
+_ROLES = {"draw_individuals": "individuals", "draw_replay": "replay"}
+
+
+def public_report(jobs: list[Job]) -> dict[str, str]:
+    """Each file of the report that shows single participants, and the file to publish in its place."""
+    reports = {job.key: job.outputs for job in jobs if job.step == REPORT}
+    return {reports[_FULL][form]: path for form, path in reports.get(_PUBLIC, {}).items()}
 
 
 def jobs(study: Study, results: list[Job], tables: Job) -> Iterator[Job]:
-    yield from ()
+    public = [job for job in results if job.step.name != "draw_individuals"]
+    yield Job(REPORT, _FULL, *_described(study, results))
+    if len(public) < len(results):
+        yield Job(REPORT, _PUBLIC, *_described(study, public))
+
+
+def _described(study: Study, results: list[Job]) -> tuple[dict[str, Any], dict[str, str]]:
+    """Settings and inputs, as `report.results` reads them."""
+    kinds = {step.name: "calculator" for step in calculators.STEPS} | {step.name: "design" for step in designs.STEPS}
+    made: dict[tuple[str, str], list[Job]] = {}
+    for job in results:
+        made.setdefault((kinds.get(job.step.name, "trial"), job.key), []).append(job)
+    inputs: dict[str, str] = {}
+
+    def part(key: str, names: dict[str, str], **words: Any) -> dict[str, Any]:
+        saved, drawn = {}, dict[str, list[str]]()
+        for job in made.get((next(iter(names)), key), []):
+            for output in ("summary", "curves", "figures"):
+                if path := job.outputs.get(output):
+                    inputs[path] = path
+                    if output == "figures":
+                        drawn.setdefault(_ROLES.get(job.step.name, output), []).append(path)
+                    else:
+                        saved[job.step.name] = path
+        return {"names": names, **words, "saved": saved, "drawn": drawn}
+
+    def parts(kind: str, blocks: dict[str, Any]) -> list[dict[str, Any]]:
+        told = {"source", "note", "simulated", "type"}
+        return [
+            part(slug(name), {kind: name}, title=block.title or name, **block.model_dump(include=told))
+            for name, block in blocks.items()
+        ]
+
+    settings = study.config.model_dump(include={"title", "authors", "seed", "level", "sampling"})
+    settings |= {"version": __version__, "trials": parts("trial", study.trials)}
+    settings["analyses"] = [
+        part(trials.analysis_key(a), a.names, title=a.outcome.title or a.names["outcome"], outcome=a.outcome.dump())
+        for a in study.analyses
+    ]
+    settings |= {"designs": parts("design", study.designs), "calculators": parts("calculator", study.calculators)}
+    for about, calculator in zip(settings["calculators"], study.calculators.values(), strict=True):
+        trial = study.trials.get(getattr(calculator, "trial", ""))
+        about["simulated"] |= bool(trial and trial.simulated)
+    return settings, inputs

@@ -1,0 +1,1 @@
+"""Results in, documents out. Nothing here does any statistics."""

@@ -1,0 +1,229 @@
+"""The tables of what one analysis found."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from trialbayes.core.formatting import MISSING, format_exact, format_level
+from trialbayes.core.scale import MEASURE_NAMES
+from trialbayes.core.tables import Row
+from trialbayes.report.cells import WITHHELD, cell, is_withheld
+from trialbayes.report.document import Table, Text
+from trialbayes.report.results import Analysis, distinct, matching
+from trialbayes.report.wording import (
+    QUESTIONS,
+    against,
+    analysis_name,
+    capital,
+    counted,
+    range_in_words,
+    with_article,
+)
+
+Rows = list[list[Text]]
+Contrast = dict[str, str]
+_QUANTITIES = {"risk": "Risk", "rate": "Rate", "mean": "Mean", "rmst": "Restricted mean survival"}
+
+
+def by_contrast(analysis: Analysis, contrasts: list[Contrast], rows_of: Callable[[Contrast], Iterable[list]]) -> Rows:
+    """With more than two arms, each contrast's rows get a heading."""
+    rows: Rows = []
+    for contrast in contrasts:
+        own = list(rows_of(contrast))
+        if own and len(analysis.arms) > 2:
+            rows.append([against(contrast)])
+        rows += own
+    return rows
+
+
+def _measure(analysis: Analysis, measure: str) -> str:
+    return f"{capital(MEASURE_NAMES[measure])} ({analysis.level} interval)"
+
+
+def _all_analyses(analysis: Analysis) -> list[str]:
+    return ["frequentist", *analysis.priors]
+
+
+def _main_measures(analysis: Analysis) -> list[str]:
+    """The model's own, and the first absolute one."""
+    measures = distinct(analysis.rows("effects"), "measure")
+    return [measures[0], *[measure for measure in measures[1:] if measure.endswith("_difference")][:1]]
+
+
+def _arms_line(analysis: Analysis, contrast: Contrast) -> str:
+    seen = [analysis.row("observed", arm=contrast[side]) for side in ("arm", "versus")]
+    if not all(seen):
+        return against(contrast) + (f", {counted(n, 'participant')}" if (n := analysis.facts["n"]) else "")
+    sizes = ["" if f"/{row['n']}" in row["text"].replace(",", "") else f", n = {cell(row, 'n')}" for row in seen]
+    return ", against ".join(f"{row['arm']}: {row['text']}{size}" for row, size in zip(seen, sizes, strict=True))
+
+
+def _answer(analysis: Analysis, contrast: Contrast, prior: str, **question: object) -> str:
+    if prior != "frequentist" and is_withheld(analysis.effect(contrast, prior)):
+        return WITHHELD
+    return cell(analysis.row("probabilities", **contrast, prior=prior, **question), "probability")
+
+
+def main_table(analysis: Analysis) -> Table:
+    measures, scale = _main_measures(analysis), analysis.scale
+    asked = [key for key in QUESTIONS if "important" not in key or analysis.outcome.get("important") is not None]
+    rows: Rows = []
+    for contrast in analysis.contrasts:
+        rows.append([_arms_line(analysis, contrast)])
+        for prior in _all_analyses(analysis):
+            effects = [analysis.effect(contrast, prior, measure) for measure in measures]
+            p_value = cell(effects[0], "p_value") if prior == "frequentist" else MISSING
+            answers = [_answer(analysis, contrast, prior, question=question) for question in asked]
+            rows.append([analysis_name(prior), *map(cell, effects), p_value, *answers])
+    notes = [
+        "Frequentist rows give the estimate and its confidence interval. The others give, under that prior, the "
+        "posterior median, the equal-tailed credible interval and the probabilities.",
+        f"Benefit is {with_article(scale.name)} {scale.benefit_side}.",
+    ]
+    for question in ("important_benefit", "important_harm"):
+        if row := analysis.row("probabilities", question=question):
+            notes.append(f"{QUESTIONS[question]} is {with_article(range_in_words(row))}.")
+    header = ["Analysis", *(_measure(analysis, m) for m in measures), "P value", *(QUESTIONS[key] for key in asked)]
+    caption = f"{analysis.title}: the effect and its probabilities, by prior."
+    return Table(caption, header, rows, " ".join([*notes, *_measure_notes(analysis, measures)]))
+
+
+def _measure_notes(analysis: Analysis, measures: list[str]) -> Iterator[str]:
+    outcome = analysis.outcome
+    if "risk_difference" in measures:
+        yield "A risk difference is in percentage points."
+    if "rate_difference" in measures:
+        yield "A rate is per " + (f"unit of '{outcome['exposure']}'." if outcome.get("exposure") else "participant.")
+    if outcome.get("horizon"):
+        yield f"Absolute effects are up to time {format_exact(outcome['horizon'])}."
+    if outcome.get("control_risk"):
+        yield f"The control risk is taken as {format_level(outcome['control_risk'])}."
+
+
+def ranges_table(analysis: Analysis) -> Table:
+    """The user's own thresholds and margin. A band that is also the range above a threshold is given once."""
+    margins = {"non_inferior": "Non-inferior: ", "equivalent": "Equivalent: "}
+    asked = {
+        capital(margins.get(row["question"], "") + range_in_words(row)): {
+            key: row[key] for key in ("question", "measure", "from", "to")
+        }
+        for row in analysis.rows("probabilities")
+        if row["question"] not in QUESTIONS
+    }
+
+    def rows_of(contrast: Contrast) -> Iterator[list]:
+        for words, question in asked.items():
+            yield [words, *(_answer(analysis, contrast, prior, **question) for prior in analysis.priors)]
+
+    rows = by_contrast(analysis, analysis.contrasts, rows_of)
+    return Table(
+        f"{analysis.title}: the probability of each range of effect, by prior.", ["Range", *analysis.priors], rows
+    )
+
+
+def further_measures_table(analysis: Analysis) -> Table:
+    measures = [m for m in distinct(analysis.rows("effects"), "measure") if m not in _main_measures(analysis)]
+    needed = analysis.rows("numbers_needed")
+
+    def rows_of(contrast: Contrast) -> Iterator[list]:
+        for prior in _all_analyses(analysis) if measures or needed else ():
+            row = analysis.row("numbers_needed", **contrast, prior=prior) or analysis.effect(
+                contrast, prior, "risk_difference"
+            )
+            effects = (cell(analysis.effect(contrast, prior, measure)) for measure in measures)
+            yield [analysis_name(prior), *effects, *[cell(row)] * bool(needed)]
+
+    header = ["Analysis", *(_measure(analysis, m) for m in measures), *["Number needed to treat"] * bool(needed)]
+    note = (
+        "NNTB is the number treated for one more to benefit, and NNTH for one more to be harmed. An interval that "
+        "spans no difference runs from benefit through infinity to harm."
+    )
+    rows = by_contrast(analysis, analysis.contrasts, rows_of)
+    return Table(f"{analysis.title}: the effect on further measures.", header, rows, note * bool(needed))
+
+
+def arms_table(analysis: Analysis) -> Table:
+    found, rows = analysis.rows("arms"), Rows()
+    for quantity in distinct(found, "quantity"):
+        categories = distinct(matching(found, quantity=quantity), "category")
+        for category in categories:
+            rows.append([f"Probability of {category}" if category else _QUANTITIES.get(quantity, quantity)])
+            # Each level of a scale under each prior would fill pages.
+            for prior in _all_analyses(analysis)[: 2 if category else None]:
+                own = matching(found, quantity=quantity, category=category, prior=prior)
+                rows.append([analysis_name(prior), *(map(cell, own) if own else [WITHHELD] * len(analysis.arms))])
+    caption = f"{analysis.title}: each arm as estimated, with {analysis.level} intervals."
+    return Table(caption, ["Analysis", *analysis.arms], rows)
+
+
+def best_arm_table(analysis: Analysis) -> Table:
+    rows: Rows = []
+    for prior in analysis.priors if analysis.rows("best_arm") else ():
+        own = [cell(row, "probability") for row in analysis.rows("best_arm", prior=prior)]
+        rows.append([prior, *(own or [WITHHELD] * len(analysis.arms))])
+    return Table(f"{analysis.title}: the probability that each arm is the best.", ["Prior", *analysis.arms], rows)
+
+
+def comparison_header(analysis: Analysis) -> list[str]:
+    return [f"Frequentist ({analysis.level} CI)", "P value", f"Bayesian ({analysis.level} CrI)", "Any benefit"]
+
+
+def comparison_cells(frequentist: Row, bayesian: Row) -> list[Text]:
+    return [cell(frequentist), cell(frequentist, "p_value"), cell(bayesian), cell(bayesian, "p_benefit")]
+
+
+def visits_table(analysis: Analysis) -> Table:
+    def rows_of(contrast: Contrast) -> Iterator[list]:
+        for visit in distinct(analysis.rows("visits"), "visit"):
+            both = (analysis.row("visits", **contrast, visit=visit, prior=p) for p in _all_analyses(analysis)[:2])
+            yield [visit, *comparison_cells(*(row or {"status": WITHHELD} for row in both))]
+
+    caption = f"{analysis.title}: the {analysis.scale.name} at each visit, under the prior '{analysis.priors[0]}'."
+    rows = by_contrast(analysis, analysis.with_control, rows_of)
+    return Table(caption, ["Visit", *comparison_header(analysis)], rows)
+
+
+def subgroups_table(analysis: Analysis) -> Table:
+    rows: Rows = []
+    for contrast in analysis.with_control:
+        for column in distinct(analysis.rows("subgroups"), "subgroup"):
+            raw = analysis.rows("subgroups", **contrast, subgroup=column, prior="frequentist")
+            shrunken = analysis.rows("subgroups", **contrast, subgroup=column, prior=analysis.priors[0])
+            rows.append([f"{against(contrast)}, by {column} (interaction: {cell(raw[0], 'interaction_p')})"])
+            rows += [
+                [one["category"], cell({"n": one["n"]}, "n"), cell(one), *(cell(other, key) for key in _SHRUNKEN)]
+                for one, other in zip(raw, shrunken, strict=True)
+            ]
+    header = ["Subgroup", "n", f"Frequentist ({analysis.level} CI)", f"Shrunken ({analysis.level} CrI)"]
+    note = (
+        "Subgroups differ by chance more than in truth, so the shrunken estimates are drawn towards one another. "
+        "The last column is the probability that the subgroup benefits more than the average one."
+    )
+    caption = f"{analysis.title}: the {analysis.scale.name} in subgroups, under the prior '{analysis.priors[0]}'."
+    return Table(caption, [*header, "Any benefit", "More benefit"], rows, note)
+
+
+_SHRUNKEN = ("result", "p_benefit", "p_interaction")
+
+
+def variants_table(primary: Analysis, variants: list[Analysis]) -> Table:
+    rows: Rows = []
+    for each in [primary, *variants] if variants else ():
+        for contrast in each.with_control:
+            name = each.names["variant"] + f": {against(contrast)}" * (len(each.arms) > 2)
+            both = (each.effect(contrast, prior) for prior in _all_analyses(each)[:2])
+            size = cell({"n": each.facts["n"]}, "n")
+            rows.append([name, size, each.scale.name, each.priors[0], *comparison_cells(*both)])
+    header = ["Variant", "n", "Measure", "Prior", *comparison_header(primary)]
+    return Table(f"{primary.title}: each variant of the analysis, under its primary prior.", header, rows)
+
+
+def control_risks_table(analysis: Analysis) -> Table:
+    def rows_of(contrast: Contrast) -> Iterator[list]:
+        for row in analysis.rows("absolute_effects", **contrast, prior=analysis.priors[0]):
+            yield [format_level(row["control_risk"]), cell(row), cell(row, "nnt")]
+
+    caption = (
+        f"{analysis.title}: what the same {analysis.scale.name} would mean at other control risks, under the prior "
+        f"'{analysis.priors[0]}'."
+    )
+    header = ["Control risk", _measure(analysis, "risk_difference"), "Number needed to treat"]
+    return Table(caption, header, by_contrast(analysis, analysis.with_control, rows_of))

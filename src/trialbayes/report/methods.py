@@ -1,0 +1,224 @@
+"""The methods, written from what ran."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from trialbayes.core.formatting import format_exact, format_level
+from trialbayes.core.request import library_version
+from trialbayes.families.model import SUBGROUP_SCALE
+from trialbayes.report.cells import cell, texts
+from trialbayes.report.document import Block, Item, Paragraph, Span, strong
+from trialbayes.report.results import Analysis, Results, distinct
+from trialbayes.report.wording import against, counted, joined, quoted, sentence, with_article
+from trialbayes.sampling.diagnostics import PARETO_LIMIT, RHAT_LIMIT
+
+COMPUTATION = "computation"
+_LIBRARIES = {"NumPy": "numpy", "SciPy": "scipy", "Matplotlib": "matplotlib"}
+_FOR_STAN = {"CmdStanPy": "cmdstanpy", "ArviZ (arviz-stats)": "arviz-stats"}
+_SAMPLERS = {
+    "laplace": "Stan's Laplace approximation, corrected by Pareto-smoothed importance sampling and resampled",
+    "nuts": "Stan's No-U-Turn sampler (NUTS)",
+}
+_MISSING = {
+    "leave_out": "They were left out, which assumes that, given the model's terms, they are like those who remain.",
+    "best_case": "Each was given the outcome that most favours the treatment, as the best case.",
+    "worst_case": "Each was given the outcome that least favours the treatment, as the worst case.",
+}
+_RULES = {
+    "weak": "the default weak prior",
+    "cochrane": "from the effects in Cochrane reviews (van Zwet et al., NEJM Evid 2024)",
+    **dict.fromkeys(("sceptical", "enthusiastic", "pessimistic"), "by Spiegelhalter's rule"),
+}
+
+
+def analysis_methods(analysis: Analysis, results: Results) -> Iterator[Block]:
+    def part(heading: str, sentences: Iterator[str]) -> Paragraph:
+        return Paragraph([strong(f"{heading}. "), " ".join(filter(None, sentences))])
+
+    yield part("Model", _model(analysis))
+    yield part("Priors", _about_priors(analysis))
+    yield from (Item([strong(prior), f": {_prior(analysis, prior)}"]) for prior in analysis.priors)
+    if nuisance := analysis.facts["nuisance_priors"]:
+        yield part("Other priors", iter(nuisance))
+    yield part("Missing data", _missing(analysis))
+    if analysis.rows("subgroups"):
+        yield part("Subgroups", _subgroups(analysis))
+    computed = f"{' '.join(_sampling(analysis))} {_software(results, [analysis])} "
+    yield Paragraph([strong("Computation. "), computed, Span("More on computation", anchor=COMPUTATION), "."])
+
+
+def _model(analysis: Analysis) -> Iterator[str]:
+    facts, outcome, scale = analysis.facts, analysis.outcome, analysis.scale
+    source = " from the totals of each arm" * ("counts" in outcome or "summaries" in outcome)
+    size = f", on {counted(facts['n'], 'participant')}{source}" if facts["n"] else ""
+    yield f"The {scale.name} against '{analysis.arms[0]}' was estimated by {with_article(facts['model'])}{size}."
+    if facts["adjusted_for"]:
+        yield f"It was adjusted for {joined(facts['adjusted_for'])}."
+    if facts["n_groups"]:
+        yield f"Each of {counted(facts['n_groups'], facts['grouping'])} had its own, normally distributed, intercept."
+    if outcome.get("exposure"):
+        yield f"The logarithm of '{outcome['exposure']}' was an offset."
+    if outcome.get("event"):
+        yield f"The event was a value of {quoted(outcome['event']).replace(' and ', ' or ')} in '{outcome['column']}'."
+    yield f"Benefit is {with_article(scale.name)} {scale.benefit_side}."
+    methods = {row["measure"]: row["method"] for row in analysis.rows("effects", prior="frequentist", status="ok")}
+    if main := methods.pop(scale.measure, ""):
+        yield f"Frequentist method: {main}."
+    if any(method.startswith("standardised") for method in methods.values()) or analysis.rows("arms"):
+        yield "Each arm's estimates and the absolute effects are averaged over the participants analysed."
+    if "Kaplan-Meier" in methods.values():
+        yield "The frequentist ones come from Kaplan-Meier curves, and so are not adjusted."
+    yield from facts["notes"]
+
+
+def _about_priors(analysis: Analysis) -> Iterator[str]:
+    scale = analysis.scale
+    yield f"Each prior is on the {'logarithm of the ' * scale.is_ratio}{scale.name}."
+    if len(analysis.priors) > 1:
+        yield "The first is the primary one."
+    if len(analysis.arms) > 2:
+        yield "Each treatment's contrast with control has the prior independently."
+        between = analysis.contrasts[len(analysis.with_control)]
+        if "centre" in (row := analysis.row("priors", **between, prior=analysis.priors[0])):
+            yield (
+                f"For a contrast between two treatments, such as {against(between)}, the prior is therefore centred on "
+                f"no difference and wider: under '{row['prior']}' its central 95% is {cell(row, 'interval')}."
+            )
+
+
+def _prior(analysis: Analysis, name: str) -> str:
+    written, scale = analysis.outcome["priors"][name], analysis.scale
+    row, mixture = analysis.row("priors", prior=name), analysis.saved["curves"]["priors"].get(name)
+    width = "log SD" if scale.is_ratio else "SD"
+    if not mixture:
+        words = "flat, with every effect alike"
+    elif len(mixture["weights"]) == 1:
+        words = "normal, with centre {centre} and {} {sd} (central 95% {interval})".format(width, **texts(row))
+    else:
+        parts = (
+            texts({"probability": weight, "mean": float(scale.from_link(mean)), "sd": sd})
+            for weight, mean, sd in zip(mixture["weights"], mixture["means"], mixture["sds"], strict=True)
+        )
+        listed = "; ".join("{probability} with centre {mean} and {} {sd}".format(width, **part) for part in parts)
+        words = f"a mixture of normals ({listed}), whose central 95% is {cell(row, 'interval')}"
+    source = f"Source: {sentence(row['source'])}" if row["source"] else ""
+    return " ".join(filter(None, (f"{', '.join([words, *_origin(written)])}.", sentence(row["rationale"]), source)))
+
+
+def _origin(written: dict[str, Any]) -> Iterator[str]:
+    if (rule := written.get("rule") or "flat") != "flat":
+        yield _RULES.get(rule, "by the rules of Zampieri et al. (Am J Respir Crit Care Med 2021)")
+    if written.get("worth"):
+        yield f"set to be worth {format_exact(written['worth'])} participants"
+    if written.get("trials"):
+        spread = written["heterogeneity"]
+        between = (
+            f"a half-normal prior with scale {format_exact(spread['half_normal'])}"
+            if spread.get("half_normal")
+            else f"Turner's prior for {spread['turner'].replace('_', ' ')}"
+        )
+        yield f"as predicted for a new trial by {counted(len(written['trials']), 'earlier trial')}"
+        yield f"with {between} on the SD between them"
+        if written.get("weight"):
+            yield f"keeping {format_level(written['weight'])} of their information"
+        if written.get("robust"):
+            yield f"with a weight of {format_level(written['robust'])} on a vague component"
+
+
+def _missing(analysis: Analysis) -> Iterator[str]:
+    def total(stage: str) -> int:
+        return sum(row["n"] for row in analysis.rows("flow", stage=stage))
+
+    outcome, imputations = analysis.outcome, analysis.facts["imputations"]
+    if not outcome.get("column") and not outcome.get("visits"):
+        yield "Only published figures were analysed, so missing data are as the publication handled them."
+        return
+    if not total("missing_outcome"):
+        yield "No outcome was missing."
+    else:
+        yield f"The outcome was missing for {total('missing_outcome'):,} of {total('randomised'):,} randomised."
+        if imputations:
+            auxiliary = outcome.get("imputation", {}).get("auxiliary")
+            yield (
+                f"It was imputed {imputations} times within each arm, as missing at random given the model's terms"
+                f"{f' and {joined(auxiliary)}' if auxiliary else ''}. Frequentist results were pooled by Rubin's "
+                "rules, and the posteriors by mixing their draws."
+            )
+        else:
+            yield _MISSING[outcome.get("missing_outcomes", "leave_out")]
+    if outcome.get("visits"):
+        yield "Anyone with at least one visit was kept, and their other visits taken as missing at random."
+    if total("missing_covariate"):
+        yield f"A missing covariate left out {counted(total('missing_covariate'), 'participant')}."
+    yield from map(sentence, analysis.saved["clean"]["notes"])
+
+
+def _subgroups(analysis: Analysis) -> Iterator[str]:
+    yield (
+        f"The effect was estimated within each level of {joined(distinct(analysis.rows('subgroups'), 'subgroup'))}, "
+        "one column at a time, among participants whose outcome is known. Shrunken effects vary normally about a "
+        "common one, which has the primary prior. Their SD has a half-normal prior with scale "
+        + format_exact(SUBGROUP_SCALE)
+        + ("." if analysis.scale.is_ratio else ", in pooled SDs of the outcome.")
+    )
+    if analysis.facts["n_groups"]:
+        yield f"The SD between {analysis.facts['grouping']}s was held at its overall estimate."
+
+
+def _sampling(analysis: Analysis) -> Iterator[str]:
+    if analysis.outcome["type"] == "estimate":
+        yield "Each posterior has a closed form, so nothing was sampled."
+    passed = analysis.rows("diagnostics", status="ok")
+    for sampler in distinct(passed, "sampler"):
+        priors = distinct([row for row in passed if row["sampler"] == sampler], "prior")
+        yield f"Under {quoted(priors)}, the posterior was drawn by {_SAMPLERS[sampler]}."
+    for sampler in distinct(analysis.rows("subgroup_diagnostics", status="ok"), "sampler"):
+        yield f"Shrunken subgroup effects were drawn by {_SAMPLERS[sampler]}."
+    if withheld := analysis.facts["withheld"]:
+        yield f"The result under {quoted(withheld)} was withheld."
+
+
+def _stan_versions(analyses: list[Analysis]) -> list[str]:
+    return sorted({analysis.facts["cmdstan"] for analysis in analyses} - {None})
+
+
+def _software(results: Results, analyses: list[Analysis], in_full: bool = False) -> str:
+    programs = [f"trialbayes {results.settings['version']}", *(f"CmdStan {v}" for v in _stan_versions(analyses))]
+    libraries = (_FOR_STAN if _stan_versions(analyses) else {}) | _LIBRARIES if in_full else {}
+    programs += [f"{name} {library_version(distribution)}" for name, distribution in libraries.items()]
+    return f"The software was {joined(programs)}, and the seed {results.settings['seed']}."
+
+
+def common_methods(results: Results) -> Iterator[Block]:
+    sampling = results.settings["sampling"]
+    yield Paragraph(
+        f"{_software(results, results.analyses, in_full=True)} Every random number follows from that seed and the name "
+        "of its task."
+    )
+    if _stan_versions(results.analyses):
+        first = (
+            f"Each posterior was first tried by {_SAMPLERS['laplace']}. Where that did not pass, and for hierarchical "
+            f"models and separated data, it was drawn by {_SAMPLERS['nuts']}."
+        )
+        yield Paragraph(
+            first if sampling["sampler"] == "auto" else f"Every posterior was drawn by {_SAMPLERS['nuts']}."
+        )
+        shared = " Each imputation was judged by itself, against its share of those sizes."
+        yield Paragraph(
+            f"A fit passed only with R-hat under {RHAT_LIMIT}, no divergent transition, Pareto k under {PARETO_LIMIT} "
+            "where it was reweighted, and for each treatment effect an effective sample size (ESS) of "
+            f"{sampling['ess_bulk']:,} in the bulk and {sampling['ess_tail']:,} in the tails."
+            + shared
+            * any(analysis.facts["imputations"] for analysis in results.analyses)
+            + f" NUTS had up to {counted(sampling['retries'] + 1, 'attempt')}, with more care each time. A fit that "
+            "still failed is withheld, and no number from it is reported."
+        )
+        yield Paragraph(
+            "Bayes factors, tipping points and the reader's own prior rest on the trial's likelihood for the effect, "
+            "with all else integrated out by Laplace's method. They are withheld where it does not reproduce the "
+            "sampled posterior. With imputation it is the normal likelihood of the pooled estimate."
+        )
+    yield Paragraph(
+        "No sampled or simulated number shows a digit beyond its Monte Carlo error, and no probability is rounded to "
+        "certainty. The unrounded values are in the workbook, tables.xlsx."
+    )

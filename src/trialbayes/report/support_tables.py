@@ -1,0 +1,163 @@
+"""The tables behind a result: participants, priors, published claims, diagnostics and checks."""
+
+from collections.abc import Iterator
+
+from trialbayes.core.formatting import MISSING
+from trialbayes.report.cells import cell, texts
+from trialbayes.report.document import Table
+from trialbayes.report.effect_tables import Contrast, Rows, by_contrast
+from trialbayes.report.results import Analysis, Part, distinct, matching
+from trialbayes.report.wording import SAMPLERS, against, analysis_name, capital
+
+_STAGES = {
+    "read": "Rows read",
+    "outside_where": "Left out: not among the rows chosen",
+    "no_arm": "Left out: no arm",
+    "further_visits": "Further visits of the same people",
+    "randomised": "Randomised",
+    "missing_covariate": "Left out: a covariate is missing",
+    "missing_outcome": "Outcome missing",
+    "analysed": "Analysed",
+}
+_VERDICTS = {"agrees": "Agrees", "within_rounding": "Within rounding", "differs": "Differs", "": "Not rebuilt"}
+_GROUP_QUANTITIES = {"between_sd": "SD between {}s", "icc": "Intraclass correlation"}
+
+
+def flow_table(analyses: list[Analysis]) -> Table:
+    arms, rows = distinct([row for analysis in analyses for row in analysis.rows("flow")], "arm"), Rows()
+    for analysis in (analysis for analysis in analyses if analysis.rows("flow")):
+        rows += [[analysis.title]] * (len(analyses) > 1)
+        for stage in distinct(analysis.rows("flow"), "stage"):
+            counts = (cell(analysis.row("flow", stage=stage, arm=arm), "n") for arm in arms)
+            rows.append([_STAGES.get(stage, capital(stage.replace("_", " "))), *counts])
+    return Table("The flow of participants.", ["Stage", *(arm or "(no arm)" for arm in arms)], rows)
+
+
+def baseline_table(trial: Part) -> Table:
+    found, rows = trial.rows("baseline"), Rows()
+    arms = distinct(found, "arm")
+    for variable in distinct(found, "variable"):
+        own = matching(found, variable=variable)
+        for level in distinct(own, "level"):
+            cells = [trial.row("baseline", variable=variable, level=level, arm=arm) for arm in arms]
+            rows.append([f"{variable}: {level}, n (%)" if level else f"{variable}, mean (SD)", *map(cell, cells)])
+            if not level:
+                rows.append([f"{variable}, median (quartiles)", *(_quartiles(texts(row)) for row in cells)])
+        if any(row["missing"] for row in own):
+            gaps = (cell(trial.row("baseline", variable=variable, arm=arm), "missing") for arm in arms)
+            rows.append([f"{variable}, missing", *gaps])
+    note = "Arms differ at baseline only by chance, so the differences are not tested."
+    return Table("The participants at baseline.", ["Characteristic", *arms], rows, note)
+
+
+def _quartiles(shown: dict[str, str]) -> str:
+    return "{median} ({q1} to {q3})".format(**shown) if "median" in shown else MISSING
+
+
+def priors_table(analysis: Analysis) -> Table:
+    has_factors = bool(analysis.rows("bayes_factors"))
+
+    def rows_of(contrast: Contrast) -> Iterator[list]:
+        for row in analysis.rows("priors", **contrast):
+            factor = cell(analysis.row("bayes_factors", **contrast, prior=row["prior"]), "bf10")
+            numbers = (cell(row, key) for key in ("sd", "p_benefit", "worth", "conflict_p"))
+            yield [row["prior"], cell(row) if "centre" in row else "flat", *numbers, *[factor] * has_factors]
+
+    header = ["Prior", f"{capital(analysis.scale.name)}: median (central 95%)"]
+    header += ["Log SD" if analysis.scale.is_ratio else "SD", "Any benefit", "Worth", "Conflict"]
+    note = (
+        "Worth is the number of participants who would carry as much information as the prior. A small P for conflict "
+        "means that the prior did not expect these data."
+    )
+    if has_factors:
+        header.append("Bayes factor")
+        note += (
+            " A Bayes factor above 1 favours an effect as that prior describes it, and below 1 no effect at all. "
+            "Flat and weak priors are nobody's hypothesis, and get none."
+        )
+    if len(analysis.arms) > 2:
+        note += " Between two treatments, the rows show what the priors on their contrasts with control imply."
+    rows = by_contrast(analysis, analysis.contrasts, rows_of)
+    return Table(f"{analysis.title}: what each prior believed before the trial.", header, rows, note)
+
+
+def earlier_trials_table(analysis: Analysis) -> Table:
+    found, rows = analysis.rows("earlier_trials"), Rows()
+    for prior in distinct(found, "prior"):
+        rows.append([f"The prior '{prior}'"])
+        rows += [[row["source"], cell(row), row["note"]] for row in matching(found, prior=prior)]
+    header = ["Source", f"{capital(analysis.scale.name)} ({analysis.level} interval)", "Note"]
+    return Table(f"{analysis.title}: the earlier trials behind a prior.", header, rows)
+
+
+def claims_table(parts: list[Part]) -> Table:
+    found, rows = [row for part in parts for row in part.rows("reproduction")], Rows()
+    has_notes = any(row["note"] for row in found)
+    for row in found:
+        verdict = _VERDICTS[row["verdict"]]
+        rows.append([row["claim"], row["published"], cell(row, "rebuilt"), verdict, *[row["note"]] * has_notes])
+    note = "Within rounding: the published value can be reached by moving the published inputs within their rounding."
+    return Table(
+        "What was published, beside what is rebuilt here.",
+        ["Claim", "Published", "Rebuilt", "Verdict", *["Note"] * has_notes],
+        rows,
+        note * bool(matching(found, verdict="within_rounding")),
+    )
+
+
+def diagnostics_table(analysis: Analysis) -> Table:
+    rows: Rows = []
+    for row in analysis.rows("diagnostics") + analysis.rows("subgroup_diagnostics"):
+        fit = row["prior"] + "".join(f", {key} {row[key]}" for key in ("imputation", "subgroup") if row.get(key))
+        shown = texts(row)
+        numbers = (
+            shown.get(key, MISSING) for key in ("draws", "rhat", "ess_bulk", "ess_tail", "divergences", "pareto_k")
+        )
+        status = "passed" if row["status"] == "ok" else row["status"]
+        rows.append([fit, SAMPLERS.get(row.get("sampler", ""), MISSING), *numbers, status])
+    header = ["Fit", "Sampler", "Draws", "R-hat", "Bulk ESS", "Tail ESS", "Divergences", "Pareto k", "Status"]
+    return Table(f"{analysis.title}: the diagnostics of each fit.", header, rows)
+
+
+def checks_table(analysis: Analysis) -> Table:
+    rows: Rows = [
+        [row["check"], "passed" if row["passed"] else "doubtful", row["advice"]]
+        for row in analysis.rows("model_checks")
+    ]
+    return Table(f"{analysis.title}: checks of the model.", ["Check", "Result", "Meaning"], rows)
+
+
+def tests_table(analysis: Analysis) -> Table:
+    """Other frequentist readings of the same data."""
+    rows: Rows = [
+        [f"{capital(row['test'])} test", against(row) if row["arm"] else "all arms", cell(row, "p_value")]
+        for row in analysis.rows("tests")
+    ]
+    for row in analysis.rows("fragility"):
+        if row["fragility_index"] is not None:
+            words = "Fragility index: the outcomes that would have to change for Fisher's test to lose significance"
+            rows.append([words, against(row), cell(row, "fragility_index")])
+    for row in analysis.rows("sensitivity"):
+        shown = texts(row)
+        limits = "{critical_lower} to {critical_upper}".format(**shown) if "critical_lower" in shown else ""
+        readings = {
+            "Critical prior interval: a sceptic who is surer than this of a small effect stays unconvinced": limits,
+            "Advocacy limit: an advocate who expects no more than this still finds the effect credible": shown.get(
+                "advocacy_limit"
+            ),
+            "Minimum Bayes factor for no effect": shown.get("minimum_bf01"),
+            "P value for intrinsic credibility": shown.get("intrinsic_p"),
+        }
+        rows += [[words, against(row), value] for words, value in readings.items() if value]
+    return Table(f"{analysis.title}: further tests and readings.", ["Quantity", "Comparison", "Value"], rows)
+
+
+def groups_table(analysis: Analysis) -> Table:
+    found = analysis.rows("groups")
+    quantities, grouping = distinct(found, "quantity"), analysis.facts["grouping"]
+    rows: Rows = [
+        [analysis_name(prior), *(cell(analysis.row("groups", prior=prior, quantity=q)) for q in quantities)]
+        for prior in distinct(found, "prior")
+    ]
+    header = ["Analysis", *(_GROUP_QUANTITIES[quantity].format(grouping) for quantity in quantities)]
+    return Table(f"{analysis.title}: variation between {grouping}s, with {analysis.level} intervals.", header, rows)

@@ -1,0 +1,138 @@
+"""One trial's section, and its part of the supplement."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from trialbayes.report import effect_tables, support_tables
+from trialbayes.report.cells import cell, is_withheld
+from trialbayes.report.document import Block, Paragraph, Section, Span, Table, section, strong
+from trialbayes.report.explorer import explorers
+from trialbayes.report.finding import finding
+from trialbayes.report.methods import analysis_methods
+from trialbayes.report.results import Analysis, Part, Results
+from trialbayes.report.wording import against, quoted, sentence
+
+_CONFLICT = 0.05
+
+
+def provenance(part: Part) -> Iterator[Block]:
+    if part.about.get("simulated"):
+        yield Paragraph("These data are simulated or invented. They describe no real participant.", "warning")
+    if part.about.get("source"):
+        yield Paragraph(f"Source: {sentence(part.about['source'])}", "note")
+    if part.about.get("note"):
+        yield Paragraph(part.about["note"], "note")
+
+
+def presented(summary: dict[str, Any]) -> Iterator[Block]:
+    """A summary that brings its own sentences and tables, as those of replays, designs and calculators do."""
+    findings = summary["findings"]
+    yield from map(Paragraph, [" ".join(findings)] if 0 < len(findings) <= 3 else findings)
+    yield from (Table(sentence(table["caption"]), table["header"], table["rows"]) for table in summary["display"])
+
+
+def _warnings(analysis: Analysis) -> Iterator[Block]:
+    reasons: dict[str, dict[str, None]] = {}
+    for row in analysis.rows("effects") + analysis.rows("subgroups"):
+        if is_withheld(row):
+            name = row["prior"] + (f", by {row['subgroup']}" if "subgroup" in row else "")
+            reasons.setdefault(row["reason"], {})[name] = None
+    for reason, names in reasons.items():
+        yield Paragraph([strong(f"Withheld: {quoted(names)}. "), reason], "warning")
+    for row in analysis.rows("model_checks", passed=False):
+        yield Paragraph([strong(f"{row['check']}. "), row["advice"]], "warning")
+
+
+def _answer(analysis: Analysis) -> Iterator[Block]:
+    yield from (Paragraph(finding(analysis, contrast), "finding") for contrast in analysis.with_control)
+    yield from _warnings(analysis)
+    yield from [Paragraph(analysis.outcome["note"], "note")] if analysis.outcome.get("note") else []
+    yield effect_tables.main_table(analysis)
+    yield effect_tables.ranges_table(analysis)
+    yield effect_tables.best_arm_table(analysis)
+    yield effect_tables.visits_table(analysis)
+    yield effect_tables.subgroups_table(analysis)
+
+
+def _sensitivity(analysis: Analysis) -> Iterator[Block]:
+    for row in analysis.rows("sensitivity"):
+        opening = f"{against(row)}: " * (len(analysis.arms) > 2)
+        yield Paragraph(opening + "The tipping point is withheld. " * is_withheld(row) + row["words"])
+    surprised = [row["prior"] for row in analysis.rows("priors") if row.get("conflict_p", 1) < _CONFLICT]
+    if surprised:
+        yield Paragraph(
+            f"The data conflict with {quoted(dict.fromkeys(surprised))}. A posterior is then a compromise that neither "
+            "the prior nor the trial supports by itself."
+        )
+    if analysis.rows("missing_tipping"):
+        worst = min(analysis.rows("missing_tipping"), key=lambda row: row["p_benefit"])
+        yield Paragraph(
+            "Those with a missing outcome were also supposed to have fared better or worse than others like them. At "
+            f"the least favourable of the shifts tried, the probability of benefit is {cell(worst, 'p_benefit')}."
+        )
+    yield support_tables.priors_table(analysis)
+    yield support_tables.earlier_trials_table(analysis)
+
+
+def _replay(analysis: Analysis) -> Section | None:
+    if "replay" not in analysis.saved:
+        return None
+    blocks = (*presented(analysis.saved["replay"]), *analysis.figures("replay"))
+    return section("The trial, look by look", analysis.anchor("replay"), *blocks)
+
+
+def _outcome(analysis: Analysis, variants: list[Analysis]) -> Section | None:
+    sensitivity = (*_sensitivity(analysis), effect_tables.variants_table(analysis, variants))
+    return section(
+        analysis.title,
+        analysis.anchor(),
+        *_answer(analysis),
+        *analysis.figures(supplement=False),
+        section("Sensitivity", analysis.anchor("sensitivity"), *sensitivity),
+        *explorers(analysis),
+        _replay(analysis),
+    )
+
+
+def trial_section(trial: Part, results: Results) -> Section | None:
+    analyses = results.analyses_of(trial)
+    primaries = [analysis for analysis in analyses if analysis.is_primary]
+    variants = [analysis for analysis in analyses if not analysis.is_primary]
+    if len(primaries) > 1:
+        parts = [section(a.title, a.anchor("methods"), *analysis_methods(a, results)) for a in primaries]
+        methods = section("Methods", trial.anchor("methods"), *parts)
+    else:
+        methods = section("Methods", primaries[0].anchor("methods"), *analysis_methods(primaries[0], results))
+    participants = (support_tables.flow_table(primaries), support_tables.baseline_table(trial))
+    further = "diagnostics, further tables and figures" + ", and each variant" * bool(variants)
+    return section(
+        trial.title,
+        trial.anchor(),
+        *provenance(trial),
+        *(_outcome(a, [v for v in variants if v.names["outcome"] == a.names["outcome"]]) for a in primaries),
+        section("Participants", trial.anchor("participants"), *participants),
+        section("Published claims", trial.anchor("claims"), support_tables.claims_table(list(analyses))),
+        methods,
+        Paragraph([Span("The supplement", anchor=trial.anchor("supplement")), f" has {further}."], "note"),
+    )
+
+
+def _in_supplement(analysis: Analysis, results: Results) -> Iterator[Block | None]:
+    if not analysis.is_primary:
+        yield from (*_answer(analysis), *_sensitivity(analysis), support_tables.flow_table([analysis]))
+        yield from analysis_methods(analysis, results)
+    yield support_tables.diagnostics_table(analysis)
+    yield support_tables.checks_table(analysis)
+    yield effect_tables.arms_table(analysis)
+    yield effect_tables.further_measures_table(analysis)
+    yield effect_tables.control_risks_table(analysis)
+    yield support_tables.groups_table(analysis)
+    yield support_tables.tests_table(analysis)
+    yield from analysis.figures(supplement=analysis.is_primary)
+    yield None if analysis.is_primary else _replay(analysis)
+
+
+def trial_supplement(trial: Part, results: Results) -> Section | None:
+    parts = [section(a.title, a.anchor("supplement"), *_in_supplement(a, results)) for a in results.analyses_of(trial)]
+    title = trial.title + " (simulated data)" * trial.about["simulated"]
+    return section(title, trial.anchor("supplement"), *parts, folded=True)

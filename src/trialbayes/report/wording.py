@@ -1,0 +1,64 @@
+"""Small pieces of English that several parts of the report share."""
+
+from collections.abc import Iterable
+
+from trialbayes.core.formatting import format_exact, format_level
+from trialbayes.core.scale import MEASURE_NAMES
+from trialbayes.core.tables import Row
+
+QUESTIONS = {
+    "benefit": "Any benefit",
+    "important_benefit": "Important benefit",
+    "no_important_difference": "No important difference",
+    "harm": "Any harm",
+    "important_harm": "Important harm",
+}
+SAMPLERS = {"laplace": "Laplace, corrected", "nuts": "NUTS"}
+
+
+def joined(words: Iterable[str]) -> str:
+    *first, last = list(words)
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def quoted(names: Iterable[str]) -> str:
+    return joined(f"'{name}'" for name in names)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def sentence(text: str) -> str:
+    text = text.strip()
+    return text if not text or text[-1] in ".?!" else f"{text}."
+
+
+def with_article(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
+
+
+def against(contrast: Row) -> str:
+    return f"{contrast['arm']} against {contrast['versus']}"
+
+
+def analysis_name(prior: str) -> str:
+    return "Frequentist" if prior == "frequentist" else prior
+
+
+def range_in_words(row: Row) -> str:
+    """The range of effects whose probability a row gives."""
+
+    def limit(value: float) -> str:
+        # The mirror of a threshold, such as 1/0.7, has no last digit.
+        value = value if float(f"{value:.8g}") == value else float(f"{value:.3g}")
+        return format_level(value) if row["measure"] == "risk_difference" else format_exact(value)
+
+    name, low, high = MEASURE_NAMES[row["measure"]], row["from"], row["to"]
+    if low is None or high is None:
+        return f"{name} below {limit(high)}" if low is None else f"{name} above {limit(low)}"
+    return f"{name} from {limit(low)} to {limit(high)}"
