@@ -88,7 +88,7 @@ def effect_axis(axes: Axes, scale: Scale, limits: tuple[float, float], arm: str 
 
 def ratio_ticks(low: float, high: float) -> list[float]:
     if high / low < 3:
-        return [tick for tick in MaxNLocator(6).tick_values(low, high) if low <= tick <= high]
+        return [tick for tick in MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= tick <= high]
     decades = range(int(np.floor(np.log10(low))), int(np.ceil(np.log10(high))) + 1)
     for steps in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1,)):
         ticks = [step * 10.0**power for power in decades for step in steps if low <= step * 10.0**power <= high]
