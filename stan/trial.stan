@@ -20,10 +20,11 @@ data {
 
   int<lower=0> n_rows;
   matrix[n_rows, n_rows > 0 ? n_fixed : 0] x;
-  array[n_groups > 0 ? n_rows : 0] int<lower=1, upper=n_groups> group;
+  array[n_groups > 0 || family == 4 ? n_rows : 0] int<lower=1> group; // which intercept each row has
   array[family == 6 ? 0 : n_rows] int<lower=0> y;
   vector<lower=0>[family == 6 ? 0 : n_rows] weight;
   vector[family == 3 ? n_rows : 0] log_exposure;
+  vector<lower=0>[family == 4 ? n_extra - 1 : 0] level_size;
 
   vector<lower=0>[family == 2 ? n_effects + 1 : 0] arm_events;
   vector<lower=0>[family == 2 ? n_effects + 1 : 0] arm_others;
@@ -76,7 +77,8 @@ model {
     real scale = hypot(scale_centre + scale_spread * z[n_all + 1], 1e-6);
     vector[n_all] precision = fixed_precision + varying_precision / square(scale);
     theta = from_coordinates(z[1:n_all], basis, centre, precision);
-    target += -0.5 * sum(log(precision)) + normal_lupdf(theta[varying] | 0, scale) + normal_lupdf(scale | 0, scale_prior);
+    target += -0.5 * sum(log(precision));
+    target += normal_lupdf(theta[varying] | 0, scale) + normal_lupdf(scale | 0, scale_prior);
   } else {
     theta = basis * (centre + z);
   }
@@ -95,8 +97,9 @@ model {
     target += dispersion_prior(extra[1]);
   } else if (family == 4) {
     vector[n_extra] cuts = cut_points(extra);
-    target += proportional_odds_rows_lupmf(y | x, beta, group, intercepts, weight, weighted, cuts);
-    target += normal_lupdf(cuts | 0, nuisance_sd) + sum(tail(extra, n_extra - 1));
+    vector[n_extra - 1] log_gaps = tail(extra, n_extra - 1);
+    target += logistic_rows_lupmf(y | x, beta, group, cut_intercepts(cuts, intercepts), weight, weighted);
+    target += gap_terms(log_gaps, level_size) + normal_lupdf(cuts | 0, nuisance_sd) + sum(log_gaps);
   } else if (family == 5) {
     target += linear(products, observed, pattern_size, head(theta, n_coefficients), extra);
     target += normal_lupdf(extra | 0, nuisance_sd);

@@ -1,17 +1,22 @@
+// A level's probability is that of lying above the cut point below it, times that of lying under the one above it,
+// times a term in the gap between the two. So the model is a logistic regression with up to two rows a participant,
+// whose intercept is their group's less a cut point.
+// Stan's own `ordered_logistic_glm` is slower, and takes neither weights nor varying intercepts.
+
 // From the first cut point and the log of each gap.
 vector cut_points(vector extra) {
   return cumulative_sum(append_row(extra[1], exp(tail(extra, rows(extra) - 1))));
 }
 
-real proportional_odds_rows_lpmf(array[] int y, matrix x, vector beta, array[] int group, vector intercepts,
-                                 vector weight, int weighted, vector cuts) {
-  if (weighted || num_elements(intercepts) > 0) {
-    // The logistic distribution has nothing left at 700, which so stands for an end of the scale.
-    vector[rows(x)] eta = linear_predictor(x, beta, group, intercepts);
-    vector[rows(cuts) + 1] low = append_row(-700, cuts);
-    vector[rows(cuts) + 1] high = append_row(cuts, 700);
-    vector[rows(cuts) + 1] log_width = log1m_exp(low - high);
-    return dot_product(weight, log_inv_logit(high[y] - eta) + log_inv_logit(eta - low[y]) + log_width[y]);
+// For each group in turn, one intercept for each cut point.
+vector cut_intercepts(vector cuts, vector intercepts) {
+  if (rows(intercepts) == 0) {
+    return -cuts;
   }
-  return ordered_logistic_glm_lupmf(y | x, beta, cuts);
+  return to_vector(rep_matrix(intercepts', rows(cuts)) - rep_matrix(cuts, rows(intercepts)));
+}
+
+// The terms in the gaps, given how many participants have each inner level.
+real gap_terms(vector log_gaps, vector level_size) {
+  return dot_product(level_size, log1m_exp(-exp(log_gaps)));
 }

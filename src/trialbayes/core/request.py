@@ -27,6 +27,7 @@ LIBRARIES = {
     "markdown_it": "markdown-it-py",
     "matplotlib": "matplotlib",
     "numpy": "numpy",
+    "PIL": "pillow",
     "pandas": "pandas",
     "pyarrow": "pyarrow",
     "pyreadstat": "pyreadstat",

@@ -87,7 +87,12 @@ class ProportionalOdds(RowModel):
         return float(extra[1:].sum() - precision * cuts @ cuts / 2), gradient + (np.arange(len(cuts)) > 0), -hessian
 
     def stan_data(self) -> dict[str, Any]:
-        return super().stan_data() | {"y": self.rank + 1}
+        """One row for each cut point next to a participant's level, with y = 1 where they lie above it."""
+        over, under = np.flatnonzero(self.rank > 0), np.flatnonzero(self.rank < self.n_extra)
+        rows, cut = np.append(over, under), np.append(self.rank[over] - 1, self.rank[under])
+        intercept = cut + (self.n_extra * self.design.group[rows] if self.design.n_groups else 0)
+        stacked = {"x": self.design.x[rows], "y": (cut < self.rank[rows]).astype(int), "weight": self.weight[rows]}
+        return stacked | {"group": intercept + 1, "level_size": np.bincount(self.rank, self.weight)[1:-1]}
 
     def absolute(self, draws: Array, rng: np.random.Generator) -> Absolute:
         cuts = _cut_points(self.extra(draws))

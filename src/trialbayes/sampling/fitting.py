@@ -1,12 +1,14 @@
 """One posterior that has passed the gate, or the reason why there is none.
 
-The cheapest way that proves itself is taken: Laplace draws shared by all priors, then Laplace draws of the prior's own,
-then NUTS with more and more care. Which way a prior goes depends on nothing but that prior and the data.
+The cheapest way that proves itself is taken: draws shared by all priors and reweighted, then Laplace draws of the
+prior's own, then NUTS with more and more care. Which way a prior goes depends on nothing but that prior and the data.
 """
 
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -24,9 +26,11 @@ IMPROPER = (
     "The posterior under a flat prior is then improper."
 )
 _CARE = (Care(0.8, 150, "unit_e"), Care(0.95, 500, "diag_e"), Care(0.99, 1000, "diag_e"), Care(0.999, 1000, "dense_e"))
-_SPARE = 1.4  # draws for each unit of ESS wanted
-_MOST_GROWTH = 4.0
-_LEAST_SHARED_EFFICIENCY = 0.85
+_MOST_GROWTH = 4.0  # of the number of draws, at one retry
+_SPARE = 1.15  # draws for each unit of ESS, were they independent and equally weighted
+# The share of shared draws that reweighting must keep. Laplace draws are cheap enough to waste half.
+_LEAST_KEPT = {"laplace": 0.45, "nuts": 0.8}
+_SHARE_NUTS_FROM = 5000  # rows
 
 
 @dataclass(frozen=True)
@@ -39,55 +43,76 @@ class Fit:
     reason: str = ""
 
 
-def _draws_for(wanted: float) -> int:
-    return CHAINS * 50 * int(np.ceil(wanted / CHAINS / 50))
+def _rounded_up(draws: float) -> int:
+    """To a number that splits evenly into chains and batches."""
+    return CHAINS * 50 * int(np.ceil(draws / CHAINS / 50))
+
+
+def _coordinates(survey: Survey, prior: Mixture) -> Coordinates:
+    start = survey.shape.typical[1].at
+    return Coordinates.of(approximate(under_prior(survey.model, prior, start), start))
+
+
+class _Proposal:
+    """Laplace draws in batches that have seeds of their own, so the first are the same however many follow."""
+
+    def __init__(self, sampler: Sampler, survey: Survey, prior: Mixture, batch: int, seed: int) -> None:
+        self.sampler, self.survey, self.prior, self.batch, self.seed = sampler, survey, prior, batch, seed
+        self._batches: list[Array] = []
+        self._lock = threading.Lock()
+
+    @cached_property
+    def coordinates(self) -> Coordinates:
+        return _coordinates(self.survey, self.prior)
+
+    def at_least(self, draws: float) -> tuple[Array, Array]:
+        """Parameters, and their log importance ratios."""
+        count = int(np.ceil(draws / self.batch))
+        with self._lock:
+            if seeds := [derive_seed(self.seed, number) for number in range(len(self._batches), count)]:
+                self._batches += self.sampler.laplace(self.prior, self.coordinates, self.batch, seeds)
+        table = np.vstack(self._batches[:count])
+        return self.coordinates.parameters(table[:, 1:])[0], table[:, 0]
 
 
 class Fitter:
     def __init__(self, program: Program, survey: Survey, gate: Gate, seed: int) -> None:
         self.survey, self.model, self.gate, self.seed = survey, survey.model, gate, seed
         self.sampler = Sampler(program, self.model)
-        self.draws = _draws_for(_SPARE * max(gate.ess_bulk, 1.2 * gate.ess_tail))
-        self._shared: tuple[Array, Array] | None = None
-        self._sharing = threading.Lock()
+        self.wanted = max(gate.ess_bulk, 1.2 * gate.ess_tail)
+        self._shared_proposal = self._proposal(FLAT, seed)
+        self._shared_chains: Fit | None = None
+        self._lock = threading.Lock()
 
     def fit(self, name: str, prior: Mixture) -> Fit:
         if prior.is_flat and self.survey.separation.effects:
             return Fit(None, reason=IMPROPER)
         seed = derive_seed(self.seed, name)
-        if self.gate.sampler == "auto" and not len(self.model.varying) and not self.survey.separation.anywhere:
+        if self.gate.sampler == "auto" and not self.survey.separation.anywhere:
             try:
-                for fit in self._by_laplace(prior, seed):
+                for fit in self._shortcuts(prior, seed):
                     if fit.diagnostics and not fit.diagnostics.faults(self.gate):
                         return fit
             except StanError:
                 pass
         return self._by_nuts(prior, seed)
 
-    def _coordinates(self, prior: Mixture) -> Coordinates:
-        start = self.survey.shape.typical[1].at
-        return Coordinates.of(approximate(under_prior(self.model, prior, start), start))
+    def _proposal(self, prior: Mixture, seed: int) -> _Proposal:
+        return _Proposal(self.sampler, self.survey, prior, _rounded_up(max(0.3 * self.wanted, 1400)), seed)
 
-    def _diagnose(self, sampler: str, parameters: Array, scale: Array | None, **more: float) -> Fit:
-        count = self.model.n_effects or self.model.size
-        others = parameters[..., count:] if scale is None else np.dstack([parameters[..., count:], scale])
-        return Fit(diagnose(sampler, parameters[..., :count], others, **more), parameters, scale)
+    def _shortcuts(self, prior: Mixture, seed: int) -> Iterator[Fit]:
+        kept = self._kept_by_reweighting(prior)
+        if len(self.model.varying):
+            if kept > _LEAST_KEPT["nuts"] and len(self.model.weight) >= _SHARE_NUTS_FROM:
+                yield self._from_shared_chains(prior, seed)
+            return
+        if kept > _LEAST_KEPT["laplace"]:
+            yield from self._by_laplace(self._shared_proposal, prior, kept, seed)
+        # A mixture may give the posterior a second mode, which draws from around the first would never show.
+        if len(prior.weights) == 1 and kept < 0.9:
+            yield from self._by_laplace(self._proposal(prior, seed), FLAT, 1.0, seed)
 
-    def _laplace(self, prior: Mixture, draws: int, seed: int) -> tuple[Array, Array]:
-        coordinates = self._coordinates(prior)
-        z, log_ratios = self.sampler.laplace(prior, coordinates, draws, seed)
-        return coordinates.parameters(z)[0], log_ratios
-
-    def _resampled(self, parameters: Array, log_ratios: Array, seed: int) -> Fit:
-        """Repeats of a draw stay side by side, so that the usual ESS counts what the weights cost."""
-        weights, pareto_k = smooth_weights(log_ratios)
-        marks = (np.arange(len(weights)) + np.random.default_rng(seed).random()) / len(weights)
-        chosen = np.searchsorted(np.cumsum(weights), marks).clip(max=len(weights) - 1)
-        return self._diagnose(
-            "laplace", parameters[chosen].reshape(CHAINS, -1, self.model.size), None, pareto_k=pareto_k
-        )
-
-    def _shared_efficiency(self, prior: Mixture) -> float:
+    def _kept_by_reweighting(self, prior: Mixture) -> float:
         """The share of draws that reweighting from a flat prior would keep, were the likelihood normal."""
         means, sds = (part * self.model.unit for part in self.survey.shape.effect_moments())
         z = np.linspace(-12, 12, 2401)[:, None]
@@ -95,29 +120,49 @@ class Fitter:
         ratio, density = np.exp(log_prior - log_prior.max(axis=0)), np.exp(-(z**2) / 2)
         return float(np.prod((ratio * density).sum(0) ** 2 / (ratio**2 * density).sum(0) / density.sum()))
 
-    def _by_laplace(self, prior: Mixture, seed: int) -> Iterator[Fit]:
-        last = None
-        if self._shared_efficiency(prior) > _LEAST_SHARED_EFFICIENCY:
-            with self._sharing:
-                self._shared = self._shared or self._laplace(FLAT, self.draws, self.seed)
-            parameters, log_ratios = self._shared
-            log_prior = prior.log_density(parameters[:, : self.model.n_effects] * self.model.unit).sum(axis=1)
-            yield (last := self._resampled(parameters, log_ratios + log_prior, seed))
-        # A mixture may give the posterior a second mode, which draws from around the first would never show.
-        elif len(prior.weights) <= 1:
-            yield (last := self._resampled(*self._laplace(prior, self.draws, seed), seed))
-        found = last and last.diagnostics
-        if (
-            found
-            and len(prior.weights) <= 1
-            and (found.pareto_k or 0) < PARETO_LIMIT
-            and found.shortfall(self.gate) < 2
-        ):
-            draws = _draws_for(self.draws * 1.25 * max(found.shortfall(self.gate), 1))
-            yield self._resampled(*self._laplace(prior, draws, derive_seed(seed, "more")), seed)
+    def _diagnose(self, sampler: str, parameters: Array, scale: Array | None, **more: Any) -> Fit:
+        count = self.model.n_effects or self.model.size
+        others = parameters[..., count:] if scale is None else np.dstack([parameters[..., count:], scale])
+        return Fit(diagnose(sampler, parameters[..., :count], others, **more), parameters, scale)
 
-    def _by_nuts(self, prior: Mixture, seed: int) -> Fit:
-        coordinates, draws, level = self._coordinates(prior), self.draws, 0
+    def _resample(self, parameters: Array, log_ratios: Any, prior: Mixture, seed: int) -> tuple[Array, float]:
+        """Which draws stand for the posterior once `prior` is applied to them, by chain, and Pareto k.
+
+        Repeats of a draw stay side by side, so that the usual ESS counts what the weights cost.
+        """
+        log_prior = prior.log_density(parameters[:, : self.model.n_effects] * self.model.unit).sum(axis=1)
+        weights, pareto_k = smooth_weights(log_ratios + log_prior)
+        marks = (np.arange(len(weights)) + np.random.default_rng(seed).random()) / len(weights)
+        return np.searchsorted(np.cumsum(weights), marks).clip(max=len(weights) - 1).reshape(CHAINS, -1), pareto_k
+
+    def _by_laplace(self, proposal: _Proposal, further_prior: Mixture, kept: float, seed: int) -> Iterator[Fit]:
+        """Once, and once more with further draws if their number was all that fell short."""
+        draws = _SPARE * self.wanted / kept
+        for _ in range(2):
+            parameters, log_ratios = proposal.at_least(draws)
+            chosen, pareto_k = self._resample(parameters, log_ratios, further_prior, seed)
+            if not pareto_k < PARETO_LIMIT:
+                return
+            yield (fit := self._diagnose("laplace", parameters[chosen], None, pareto_k=pareto_k))
+            assert fit.diagnostics
+            draws = len(parameters) * _SPARE * max(fit.diagnostics.shortfall(self.gate), 1)
+            if draws > _MOST_GROWTH * self.wanted:
+                return
+
+    def _from_shared_chains(self, prior: Mixture, seed: int) -> Fit:
+        with self._lock:
+            self._shared_chains = shared = self._shared_chains or self._by_nuts(FLAT, self.seed, spare=1.15)
+        if prior.is_flat or not shared.diagnostics or shared.parameters is None or shared.scale is None:
+            return shared
+        parameters = shared.parameters.reshape(-1, self.model.size)
+        chosen, pareto_k = self._resample(parameters, 0.0, prior, seed)
+        more = {"divergences": 0, "adapt_delta": shared.diagnostics.adapt_delta, "pareto_k": pareto_k}
+        return self._diagnose("nuts", parameters[chosen], shared.scale.ravel()[chosen], **more)
+
+    def _by_nuts(self, prior: Mixture, seed: int, spare: float = 1.0) -> Fit:
+        # In many dimensions successive draws are negatively correlated, so fewer will do.
+        usual = 1.4 * self.wanted if self.model.size < 15 else max(self.gate.ess_bulk / 1.1, self.gate.ess_tail / 0.55)
+        coordinates, draws, level = _coordinates(self.survey, prior), _rounded_up(spare * usual), 0
         failed = Fit(None, reason="Stan could not sample this posterior.")
         for attempt in range(self.gate.retries + 1):
             care = _CARE[level]
@@ -126,16 +171,14 @@ class Fitter:
             except StanError:
                 level = min(level + 1, len(_CARE) - 1)
                 continue
-            fit = self._diagnose(
-                "nuts", *coordinates.parameters(z), divergences=divergences, adapt_delta=care.adapt_delta
-            )
+            more = {"divergences": divergences, "adapt_delta": care.adapt_delta}
+            fit = self._diagnose("nuts", *coordinates.parameters(z), **more)
             assert fit.diagnostics
             if not (faults := fit.diagnostics.faults(self.gate)):
                 return fit
-            reason = (
-                f"The fit failed its diagnostics after {attempt + 1} attempt{'s' * bool(attempt)}: {'; '.join(faults)}."
-            )
-            failed, shortfall = Fit(fit.diagnostics, reason=reason), fit.diagnostics.shortfall(self.gate)
-            draws = _draws_for(min(draws * max(1.35 * shortfall, 1), self.draws * _MOST_GROWTH * (attempt + 1)))
+            tries = f"{attempt + 1} attempt{'s' * bool(attempt)}"
+            failed = replace(failed, diagnostics=fit.diagnostics, reason=f"After {tries}, {'; '.join(faults)}.")
+            shortfall = fit.diagnostics.shortfall(self.gate)
+            draws = _rounded_up(min(draws * max(1.35 * shortfall, 1), usual * _MOST_GROWTH * (attempt + 1)))
             level = min(level + bool(divergences or shortfall > 2 or attempt), len(_CARE) - 1)
         return failed

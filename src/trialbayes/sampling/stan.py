@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -23,12 +24,14 @@ from trialbayes.priors.mixture import Mixture
 from trialbayes.sampling.coordinates import Coordinates
 
 CHAINS = 4
-# Above this many rows times draws, the Laplace sampler's work is split. It never depends on the cores at hand.
-_SPLIT_ABOVE = 2e8
 
 _UNUSED = (
-    *("x", "group", "y", "weight", "log_exposure", "arm_events", "arm_others"),
+    *("x", "group", "y", "weight", "log_exposure", "level_size", "arm_events", "arm_others"),
     *("products", "observed", "pattern_size", "event_row", "with_ties", "without_ties", "through"),
+)
+
+_NUMERICAL_FAILURE = re.compile(
+    r"Initialization (between .* )?failed|Error evaluating|Posterior is improper|No acceptably small"
 )
 
 # The gate reports what went wrong, and a failed first attempt is no news to the user.
@@ -36,7 +39,7 @@ logging.getLogger("cmdstanpy").disabled = True
 
 
 class StanError(RuntimeError):
-    """Stan stopped without giving draws."""
+    """Stan gave no draws, because of the posterior's shape."""
 
 
 @dataclass(frozen=True)
@@ -91,38 +94,37 @@ class Sampler:
             try:
                 yield data
             except (RuntimeError, ValueError) as error:
-                raise StanError(str(error)) from error
+                said = "".join(path.read_text() for path in Path(folder).rglob("*.txt"))
+                if _NUMERICAL_FAILURE.search(said):
+                    raise StanError(str(error)) from error
+                # A full disk or a killed process must fail the job, not become a withheld or different result.
+                raise OSError(f"Stan stopped unexpectedly. Is {Path(folder).parent} full? {error}") from error
 
     def log_density(self, prior: Mixture, coordinates: Coordinates, z: Array) -> float:
         """Up to a constant."""
         with self._files(prior, coordinates) as data:
             return float(self.program.executable.log_prob({"z": z}, str(data), sig_figs=15)["lp__"].iloc[0])
 
-    def laplace(self, prior: Mixture, coordinates: Coordinates, draws: int, seed: int) -> tuple[Array, Array]:
-        """Draws from the normal approximation at the mode, and their log importance ratios."""
+    def laplace(self, prior: Mixture, coordinates: Coordinates, draws: int, seeds: list[int]) -> list[Array]:
+        """For each seed, draws from the normal approximation at the mode, each led by its log importance ratio."""
         executable = self.program.executable
-        parts = CHAINS if len(self.model.stan_data().get("x", ())) * draws > _SPLIT_ABOVE else 1
 
-        def draw(part: int) -> Array:
+        def batch(seed: int) -> Array:
             with self.program.slots:
-                return executable.laplace_sample(
-                    str(data),
-                    mode,
-                    draws // parts,
-                    seed=derive_seed(seed, part),
-                    output_dir=data.parent / str(part),
-                    sig_figs=12,
-                    refresh=draws,
-                ).draws()
+                folder = data.parent / str(seed)
+                fit = executable.laplace_sample(
+                    str(data), mode, draws, seed=seed, output_dir=folder, sig_figs=12, refresh=draws
+                )
+            table = fit.draws().reshape(draws, len(coordinates.centre) + 2)
+            return np.column_stack([table[:, 0] - table[:, 1], table[:, 2:]])
 
-        with self._files(prior, coordinates) as data, ThreadPoolExecutor(parts) as pool:
+        with self._files(prior, coordinates) as data, ThreadPoolExecutor(self.program.threads) as pool:
             with self.program.slots:
                 # The coordinates start it at the mode, where a line search may find nothing left to gain.
                 mode = executable.optimize(
-                    str(data), seed=seed, inits=0, output_dir=data.parent, jacobian=True, require_converged=False
+                    str(data), seed=1, inits=0, output_dir=data.parent, jacobian=True, require_converged=False
                 )
-            table = np.vstack(list(pool.map(draw, range(parts))))
-        return table[:, 2:], table[:, 0] - table[:, 1]
+            return list(pool.map(batch, seeds))
 
     def nuts(self, prior: Mixture, coordinates: Coordinates, draws: int, seed: int, care: Care) -> tuple[Array, int]:
         """Draws by chain, and the number of divergences."""
