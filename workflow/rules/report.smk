@@ -14,3 +14,33 @@ rule write_report:
         python=sys.executable,
     shell:
         RUN
+
+
+rule export_numbers:
+    input:
+        inputs("export_numbers"),
+    output:
+        **outputs("export_numbers"),
+    log:
+        log("export_numbers"),
+    conda:
+        ENVIRONMENT
+    params:
+        python=sys.executable,
+    shell:
+        RUN
+
+
+rule write_manuscript:
+    input:
+        inputs("write_manuscript"),
+    output:
+        **outputs("write_manuscript"),
+    log:
+        log("write_manuscript"),
+    conda:
+        ENVIRONMENT
+    params:
+        python=sys.executable,
+    shell:
+        RUN

@@ -12,7 +12,17 @@ _FORMS = ("html", "pdf", "docx")
 # The key is the folder. The public report leaves out the figures that show single participants.
 REPORT = Step("write_report", {form: f"results/{{key}}/report.{form}" for form in _FORMS})
 _FULL, _PUBLIC = "report", "work/public"
-STEPS = (REPORT,)
+NUMBERS = Step(
+    "export_numbers",
+    {
+        "workbook": "results/report/tables.xlsx",
+        "json": "results/report/numbers.json",
+        "latex": "results/report/numbers.tex",
+        "quarto": "results/report/_variables.yml",
+    },
+)
+MANUSCRIPT = Step("write_manuscript", {form: f"results/report/manuscript.{form}" for form in ("md", *_FORMS)})
+STEPS = (REPORT, NUMBERS, MANUSCRIPT)
 
 _ROLES = {"draw_individuals": "individuals", "draw_replay": "replay"}
 
@@ -28,6 +38,14 @@ def jobs(study: Study, results: list[Job], tables: Job) -> Iterator[Job]:
     yield Job(REPORT, _FULL, *_described(study, results))
     if len(public) < len(results):
         yield Job(REPORT, _PUBLIC, *_described(study, public))
+    settings, inputs = _described(study, [job for job in results if "figures" not in job.outputs])
+    summaries = list(tables.inputs.values())
+    yield Job(NUMBERS, settings=settings | {"summaries": summaries}, inputs=inputs | {path: path for path in summaries})
+    if manuscript := study.config.manuscript:
+        settings, inputs = _described(study, public)
+        # The job says so if the file is absent, which keeps the tables and figures within reach.
+        inputs |= {"manuscript": manuscript} if (study.root / manuscript).is_file() else {}
+        yield Job(MANUSCRIPT, settings=settings | {"manuscript": manuscript}, inputs=inputs)
 
 
 def _described(study: Study, results: list[Job]) -> tuple[dict[str, Any], dict[str, str]]:

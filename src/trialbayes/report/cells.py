@@ -27,9 +27,7 @@ def _limits(row: Row, centre: str) -> tuple[str, ...]:
     errors = [row.get(key) or 0.0 for key in ("mcse", "lower_mcse", "upper_mcse")]
     is_ratio, has_interval = measure.endswith("_ratio"), row.get("lower") is not None or row.get("upper") is not None
     if measure in _SHARES:
-        return tuple(
-            format_probability(row[key], e) for key, e in zip(keys[: 1 + 2 * has_interval], errors, strict=False)
-        )
+        return tuple(format_probability(row[key], max(errors)) for key in keys[: 3 if has_interval else 1])
     unit, sign = (100, "%") if measure == "risk_difference" else (1, "")
     if not has_interval:
         return (format_number(row[centre] * unit, errors[0] * unit) + sign,)
@@ -78,7 +76,7 @@ _FORMATS: dict[str, Callable[[float], str]] = {
     **dict.fromkeys(("tipping_sd", "tipping_lower", "tipping_upper"), format_number),
     **dict.fromkeys(("critical_lower", "critical_upper", "advocacy_limit"), format_number),
     **dict.fromkeys(("worth", "minimum_bf01"), _rough),
-    **dict.fromkeys(("risk",), lambda risk: f"{format_number(100 * risk)}%"),
+    "risk": lambda risk: f"{format_number(100 * risk)}%",
     "tipping_worth": lambda worth: format_number(worth, 0.03 * worth),
     "percent": lambda percent: f"{format_number(percent, digits=3 if percent >= 10 else 2)}%",
     "rhat": lambda rhat: format_number(rhat, digits=4),

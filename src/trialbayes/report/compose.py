@@ -79,11 +79,13 @@ def _individuals(results: Results) -> Section | None:
 def summary_table(results: Results) -> Table:
     rows: list[list[Text]] = []
     for trial in results.trials:
-        rows.append([[Span(trial.title + " (simulated data)" * trial.about["simulated"], anchor=trial.anchor())]])
-        for analysis in (analysis for analysis in results.analyses_of(trial) if analysis.is_primary):
-            for contrast in analysis.with_control:
+        title = Span(trial.title + " (simulated data)" * trial.about["simulated"], anchor=trial.anchor())
+        found = [(a, contrast) for a in results.analyses_of(trial) if a.is_primary for contrast in a.with_control]
+        for comparison in dict.fromkeys(against(contrast) for _, contrast in found):
+            rows.append([[title, f": {comparison}"]])
+            for analysis, contrast in (pair for pair in found if against(pair[1]) == comparison):
                 both = (analysis.effect(contrast, prior) for prior in ("frequentist", analysis.priors[0]))
-                name: Text = [Span(analysis.title, anchor=analysis.anchor()), f": {against(contrast)}"]
+                name: Text = [Span(analysis.title, anchor=analysis.anchor())]
                 rows.append([name, analysis.scale.name, *comparison_cells(*both), analysis.priors[0]])
     header = ["Outcome", "Measure", *(comparison_header(results.analyses[0]) if rows else []), "Prior"]
     note = (

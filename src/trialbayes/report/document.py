@@ -61,9 +61,8 @@ class Table:
 
 @dataclass
 class Figure:
-    picture: Path
+    picture: Path  # a PNG, with the same figure as a PDF beside it
     caption: str
-    vector: Path | None = None
     label: str = ""
     kind: str = "figure"
 

@@ -7,7 +7,7 @@ from trialbayes.core.scale import MEASURE_NAMES
 from trialbayes.core.tables import Row
 from trialbayes.report.cells import WITHHELD, cell, is_withheld
 from trialbayes.report.document import Table, Text
-from trialbayes.report.results import Analysis, distinct, matching
+from trialbayes.report.results import Analysis, distinct, matching, repeats_a_threshold
 from trialbayes.report.wording import (
     QUESTIONS,
     against,
@@ -56,10 +56,10 @@ def _arms_line(analysis: Analysis, contrast: Contrast) -> str:
     return ", against ".join(f"{row['arm']}: {row['text']}{size}" for row, size in zip(seen, sizes, strict=True))
 
 
-def _answer(analysis: Analysis, contrast: Contrast, prior: str, **question: object) -> str:
+def _answer(analysis: Analysis, contrast: Contrast, prior: str, question: str) -> str:
     if prior != "frequentist" and is_withheld(analysis.effect(contrast, prior)):
         return WITHHELD
-    return cell(analysis.row("probabilities", **contrast, prior=prior, **question), "probability")
+    return cell(analysis.row("probabilities", **contrast, prior=prior, question=question), "probability")
 
 
 def main_table(analysis: Analysis) -> Table:
@@ -71,7 +71,7 @@ def main_table(analysis: Analysis) -> Table:
         for prior in _all_analyses(analysis):
             effects = [analysis.effect(contrast, prior, measure) for measure in measures]
             p_value = cell(effects[0], "p_value") if prior == "frequentist" else MISSING
-            answers = [_answer(analysis, contrast, prior, question=question) for question in asked]
+            answers = [_answer(analysis, contrast, prior, question) for question in asked]
             rows.append([analysis_name(prior), *map(cell, effects), p_value, *answers])
     notes = [
         "Frequentist rows give the estimate and its confidence interval. The others give, under that prior, the "
@@ -99,24 +99,26 @@ def _measure_notes(analysis: Analysis, measures: list[str]) -> Iterator[str]:
 
 
 def ranges_table(analysis: Analysis) -> Table:
-    """The user's own thresholds and margin. A band that is also the range above a threshold is given once."""
+    """The user's own thresholds and margin, with the side of benefit first."""
     margins = {"non_inferior": "Non-inferior: ", "equivalent": "Equivalent: "}
-    asked = {
-        capital(margins.get(row["question"], "") + range_in_words(row)): {
-            key: row[key] for key in ("question", "measure", "from", "to")
-        }
-        for row in analysis.rows("probabilities")
-        if row["question"] not in QUESTIONS
-    }
+    order = [*margins, *["above", "below"][:: analysis.scale.benefit], "band"]
+    found = [
+        row
+        for question in order
+        for row in matching(analysis.rows("probabilities") + analysis.below_thresholds, question=question)
+        if not repeats_a_threshold(row)
+    ]
 
     def rows_of(contrast: Contrast) -> Iterator[list]:
-        for words, question in asked.items():
-            yield [words, *(_answer(analysis, contrast, prior, **question) for prior in analysis.priors)]
+        answers: dict[str, dict[str, str]] = {}
+        for row in matching(found, **contrast):
+            words = capital(margins.get(row["question"], "") + range_in_words(row))
+            answers.setdefault(words, {})[row["prior"]] = cell(row, "probability")
+        for words, by_prior in answers.items():
+            yield [words, *(by_prior.get(prior, WITHHELD) for prior in analysis.priors)]
 
-    rows = by_contrast(analysis, analysis.contrasts, rows_of)
-    return Table(
-        f"{analysis.title}: the probability of each range of effect, by prior.", ["Range", *analysis.priors], rows
-    )
+    caption = f"{analysis.title}: the probability of each range of effect, by prior."
+    return Table(caption, ["Range", *analysis.priors], by_contrast(analysis, analysis.contrasts, rows_of))
 
 
 def further_measures_table(analysis: Analysis) -> Table:

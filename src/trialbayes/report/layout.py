@@ -7,7 +7,7 @@ from trialbayes.report.document import Table, Text, plain_text
 
 PAGE = 116
 _PADDING = 2
-_LONGEST_WORD = 16
+_LONGEST_WORD = 21
 # A number in brackets is kept on one line.
 INTERVAL = re.compile(r"\([^ ()a-df-zA-Z]+ to [^ ()a-df-zA-Z]+\)")
 _NUMERIC = re.compile(r"(?:[-−–+<>=≤≥.,%()/∞\d ]|to|withheld|flat|NNT[BH]|P(?=[=<>])|(?<=\d)e)*")

@@ -13,8 +13,7 @@ _PIXELS_PER_INCH = 128
 
 def _image(figure: Figure) -> dict[str, object]:
     width, height = (round(inches * _PIXELS_PER_INCH) for inches in printed_size(figure.picture))
-    kind = "png" if figure.picture.suffix.lower() == ".png" else "jpeg"
-    address = f"data:image/{kind};base64,{b64encode(figure.picture.read_bytes()).decode()}"
+    address = f"data:image/png;base64,{b64encode(figure.picture.read_bytes()).decode()}"
     return {"address": address, "width": width, "height": height}
 
 

@@ -16,14 +16,19 @@ from trialbayes.report.pictures import printed_size
 from trialbayes.report.templates import ASSETS
 
 _IN_A_HEADING, _IN_PROSE = 40, 60
+_MAY_BREAK = "\u200b"
 
 
 def _text(text: Text, room: float) -> Any:
     """Typst lets a word run over its column, so one that would gets places to break."""
 
+    def broken(word: re.Match[str]) -> str:
+        pieces = re.split(r"(?<=_)(?=.)", word[0]) if breadth(word[0]) > room else [word[0]]
+        return _MAY_BREAK.join(_MAY_BREAK.join(piece) if breadth(piece) > room else piece for piece in pieces)
+
     def breakable(words: str) -> str:
         if 1.7 * len(words) > room:
-            words = re.sub(r"\S+", lambda word: "\u200b".join(word[0]) if breadth(word[0]) > room else word[0], words)
+            words = re.sub(r"\S+", broken, words)
         return INTERVAL.sub(
             lambda found: found[0].replace(" ", "\xa0") if breadth(found[0]) <= room else found[0], words
         )
@@ -54,7 +59,7 @@ def _entries(depth: int, block: Block) -> list[dict[str, Any]]:
             return [_panel(panel) for panel in panels(block)]
         case Figure():
             words = {"label": block.label, "caption": _text(block.caption, _IN_PROSE)}
-            file = "/" + (block.vector or block.picture).as_posix()
+            file = "/" + block.picture.with_suffix(".pdf").as_posix()
             return [{"kind": "figure", "file": file, "width": printed_size(block.picture)[0]} | words]
     return []
 

@@ -21,6 +21,11 @@ def distinct(rows: list[Row], column: str) -> list[Any]:
     return list(dict.fromkeys(row[column] for row in rows))
 
 
+def repeats_a_threshold(row: Row) -> bool:
+    """The first and the last band are also the ranges below and above a threshold."""
+    return row["question"] == "band" and None in (row["from"], row["to"])
+
+
 @dataclass
 class Part:
     """A trial, an analysis, a design or a calculator: what the user wrote of it, and what its jobs made."""
@@ -54,7 +59,7 @@ class Part:
 
     def figures(self, role: str = "figures", supplement: bool | None = None) -> list[Figure]:
         return [
-            Figure(folder / f"{entry['name']}.png", entry["caption"], folder / f"{entry['name']}.pdf")
+            Figure(folder / f"{entry['name']}.png", entry["caption"])
             for folder in (self.inputs[name] for name in self.about["drawn"].get(role, []))
             for entry in read_json(folder / "captions.json")
             if supplement in (None, entry["supplement"])
@@ -107,6 +112,14 @@ class Analysis(Part):
     @property
     def with_control(self) -> list[dict[str, str]]:
         return matching(self.contrasts, versus=self.arms[0])
+
+    @cached_property
+    def below_thresholds(self) -> list[Row]:
+        """The table of probabilities has the other side."""
+        return [
+            row | {"question": "below", "from": None, "to": row["from"], "probability": 1 - row["probability"]}
+            for row in self.rows("probabilities", question="above")
+        ]
 
     def effect(self, contrast: dict[str, str], prior: str, measure: str = "") -> Row:
         return self.row("effects", **contrast, prior=prior, measure=measure or self.scale.measure)

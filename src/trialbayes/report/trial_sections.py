@@ -5,7 +5,7 @@ from typing import Any
 
 from trialbayes.report import effect_tables, support_tables
 from trialbayes.report.cells import cell, is_withheld
-from trialbayes.report.document import Block, Paragraph, Section, Span, Table, section, strong
+from trialbayes.report.document import Block, Figure, Paragraph, Section, Span, Table, section, strong
 from trialbayes.report.explorer import explorers
 from trialbayes.report.finding import finding
 from trialbayes.report.methods import analysis_methods
@@ -13,6 +13,14 @@ from trialbayes.report.results import Analysis, Part, Results
 from trialbayes.report.wording import against, quoted, sentence
 
 _CONFLICT = 0.05
+# Figures, by how their names begin. A variant's other figures stay in results/figures.
+_ON_SENSITIVITY = ("sensitivity", "missing_outcomes", "earlier_trials")
+_FOR_THE_SUPPLEMENT = ("bayes_factors", "groups")
+_OF_A_VARIANT = ("posterior", "subgroups", "missing_outcomes", "predictive")
+
+
+def _is_one_of(figure: Figure, kinds: tuple[str, ...]) -> bool:
+    return figure.picture.name.startswith(kinds)
 
 
 def provenance(part: Part) -> Iterator[Block]:
@@ -82,12 +90,14 @@ def _replay(analysis: Analysis) -> Section | None:
 
 
 def _outcome(analysis: Analysis, variants: list[Analysis]) -> Section | None:
-    sensitivity = (*_sensitivity(analysis), effect_tables.variants_table(analysis, variants))
+    main = [figure for figure in analysis.figures(supplement=False) if not _is_one_of(figure, _FOR_THE_SUPPLEMENT)]
+    on_sensitivity = [figure for figure in main if _is_one_of(figure, _ON_SENSITIVITY)]
+    sensitivity = (*_sensitivity(analysis), effect_tables.variants_table(analysis, variants), *on_sensitivity)
     return section(
         analysis.title,
         analysis.anchor(),
         *_answer(analysis),
-        *analysis.figures(supplement=False),
+        *(figure for figure in main if figure not in on_sensitivity),
         section("Sensitivity", analysis.anchor("sensitivity"), *sensitivity),
         *explorers(analysis),
         _replay(analysis),
@@ -128,8 +138,12 @@ def _in_supplement(analysis: Analysis, results: Results) -> Iterator[Block | Non
     yield effect_tables.control_risks_table(analysis)
     yield support_tables.groups_table(analysis)
     yield support_tables.tests_table(analysis)
-    yield from analysis.figures(supplement=analysis.is_primary)
-    yield None if analysis.is_primary else _replay(analysis)
+    if analysis.is_primary:
+        yield from (figure for figure in analysis.figures(supplement=False) if _is_one_of(figure, _FOR_THE_SUPPLEMENT))
+        yield from analysis.figures(supplement=True)
+    else:
+        yield from (figure for figure in analysis.figures() if _is_one_of(figure, _OF_A_VARIANT))
+        yield _replay(analysis)
 
 
 def trial_supplement(trial: Part, results: Results) -> Section | None:

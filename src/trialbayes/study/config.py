@@ -24,6 +24,8 @@ class Config(Settings):
     """The study's title."""
     authors: list[Label] = []
     """Who made the study, for the report and the package."""
+    manuscript: Label | None = None
+    """A Markdown file of yours, in which each `{{ name }}` is replaced by the number of that name."""
     seed: Annotated[int, Field(ge=0)] = 1
     """Every random number follows from this and the name of the task."""
     level: Annotated[float, Field(ge=0.5, le=0.999)] = 0.95
