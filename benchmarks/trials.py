@@ -1,10 +1,19 @@
-"""Simulated trials for the benchmarks, written as a study folder."""
+"""Simulated trials for the benchmarks and the validation."""
 
 import json
+import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from trialbayes.core.columns import Categories
+from trialbayes.families.dataset import Dataset
+from trialbayes.families.outcome import Modelled
+from trialbayes.families.registry import load_modelled
+from trialbayes.sampling.stan import Program
+from trialbayes.sampling.toolchain import provide_program, provide_toolchain
 
 COVARIATES = [f"x{number}" for number in range(1, 7)]
 # Centres and SDs on the link scale: one vague prior, two sceptics, an enthusiast and a pessimist.
@@ -13,9 +22,23 @@ KEYS: dict[str, dict[str, object]] = {
     "binary": {"event": 1, "event_is": "bad"},
     "count": {"more_is": "worse"},
     "continuous": {"more_is": "worse"},
-    "ordinal": {"levels": [1, 2, 3, 4, 5], "more_is": "worse"},
+    "ordinal": {"levels": [0, 1, 2, 3, 4], "more_is": "worse"},
     "survival": {"time": "time", "event": 1, "event_is": "bad", "horizon": 1},
 }
+
+
+def outcome_columns(kind: str, eta: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    n = len(eta)
+    if kind == "binary":
+        return {"y": (eta + rng.logistic(size=n) > 0.8).astype(int)}
+    if kind == "count":
+        return {"y": rng.poisson(2 * np.exp(eta) * rng.gamma(2, 0.5, n)), "exposure": np.ones(n)}
+    if kind == "continuous":
+        return {"y": (eta + rng.normal(size=n)).round(3)}
+    if kind == "ordinal":
+        return {"y": np.digitize(eta + rng.logistic(size=n), [-1.5, -0.5, 0.5, 1.5])}
+    time, end = rng.exponential(2, n) * np.exp(-eta), rng.uniform(1, 3, n)
+    return {"y": (time < end).astype(int), "time": np.minimum(time, end).round(3)}
 
 
 def simulate(n: int, sites: int, seed: int) -> pd.DataFrame:
@@ -23,16 +46,35 @@ def simulate(n: int, sites: int, seed: int) -> pd.DataFrame:
     rng = np.random.default_rng(seed)
     x, arm, site = rng.normal(size=(n, 6)).round(3), rng.permutation(n) % 2, rng.integers(max(sites, 1), size=n)
     eta = -0.25 * arm + x @ rng.normal(0, 0.25, 6) + rng.normal(0, 0.3 * bool(sites), max(sites, 1))[site]
-    time, end = rng.exponential(2, n) * np.exp(-eta), rng.uniform(1, 3, n)
-    outcomes = {
-        "binary": (eta + rng.logistic(size=n) > 0.8).astype(int),
-        "count": rng.poisson(2 * np.exp(eta) * rng.gamma(2, 0.5, n)),
-        "continuous": (eta + rng.normal(size=n)).round(3),
-        "ordinal": 1 + np.digitize(eta + rng.logistic(size=n), [-1.5, -0.5, 0.5, 1.5]),
-        "survival": (time < end).astype(int),
-        "time": np.minimum(time, end).round(3),
-    }
-    return pd.DataFrame({"arm": arm, "site": site, **dict(zip(COVARIATES, x.T, strict=True)), **outcomes})
+    columns = {"arm": arm, "site": site, **dict(zip(COVARIATES, x.T, strict=True))}
+    for kind in KEYS:
+        columns |= {kind if name == "y" else name: values for name, values in outcome_columns(kind, eta, rng).items()}
+    return pd.DataFrame(columns)
+
+
+def outcome_of(kind: str, **keys: object) -> Modelled:
+    own = {key: value for key, value in KEYS[kind].items() if key != "horizon"}
+    return load_modelled({"type": kind, "column": "y", **own, **keys})
+
+
+def as_dataset(
+    arm: np.ndarray,
+    outcome: dict[str, np.ndarray],
+    covariates: dict[str, np.ndarray],
+    group: np.ndarray | None = None,
+    grouping: str = "",
+) -> Dataset:
+    data = Dataset(["0", "1"], arm, np.ones(len(arm)), {k: v.astype(float) for k, v in outcome.items()}, covariates)
+    return (
+        data
+        if group is None
+        else replace(data, group=Categories(group, [*map(str, np.unique(group))]), grouping=grouping)
+    )
+
+
+def stan_program() -> Program:
+    toolchain = provide_toolchain(os.environ.get("CMDSTAN", ""))
+    return Program(toolchain | {"program": str(provide_program(toolchain))})
 
 
 def write_study(

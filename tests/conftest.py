@@ -16,11 +16,9 @@ def study(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def program(tmp_path_factory):
-    from trialbayes.core.files import write_json
+def program():
     from trialbayes.sampling.stan import Program
     from trialbayes.sampling.toolchain import provide_program, provide_toolchain
 
-    toolchain, path = provide_toolchain(os.environ.get("CMDSTAN", "")), tmp_path_factory.mktemp("stan") / "program.json"
-    write_json(path, toolchain | {"program": str(provide_program(toolchain))})
-    return Program(path)
+    toolchain = provide_toolchain(os.environ.get("CMDSTAN", ""))
+    return Program(toolchain | {"program": str(provide_program(toolchain))})

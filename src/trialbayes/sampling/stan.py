@@ -17,7 +17,6 @@ import numpy as np
 from cmdstanpy import CmdStanModel
 
 from trialbayes.core.digests import derive_seed
-from trialbayes.core.files import read_json
 from trialbayes.core.scale import Array
 from trialbayes.families.model import NUISANCE_SD, Model
 from trialbayes.priors.mixture import Mixture
@@ -56,8 +55,7 @@ def _as_json(data: dict[str, Any]) -> str:
 class Program:
     """The compiled program. At most `threads` copies of it run at once."""
 
-    def __init__(self, description: Path, threads: int = 1) -> None:
-        found = read_json(description)
+    def __init__(self, found: dict[str, str], threads: int = 1) -> None:
         self.version, self.threads = found["version"], threads
         self.executable = CmdStanModel(exe_file=found["program"])
         self.slots = threading.Semaphore(threads)

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from trialbayes.core.errors import located
-from trialbayes.core.files import write_json
+from trialbayes.core.files import read_json, write_json
 from trialbayes.core.request import Request
 from trialbayes.families.context import Survey, make_context
 from trialbayes.families.dataset import Dataset
@@ -26,7 +26,7 @@ def run(request: Request) -> None:
         surveys = [observed if each is data else Survey.of(outcome.model(each)) for each in sets]
         context = make_context(outcome, outcome.control_risk(data), observed.precision)
         priors = {name: resolve(prior, context) for name, prior in (outcome.priors or {}).items()}
-    program = Program(request.inputs["program"], request.threads)
+    program = Program(read_json(request.inputs["program"]), request.threads)
     posteriors = sample_posteriors(program, surveys, priors, Gate(**settings["sampling"]), settings["seed"])
     request.outputs["draws"].mkdir(parents=True, exist_ok=True)
     fits = {}

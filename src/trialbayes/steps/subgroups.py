@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from trialbayes.core.errors import located
-from trialbayes.core.files import write_json
+from trialbayes.core.files import read_json, write_json
 from trialbayes.core.request import Request
 from trialbayes.core.tables import Tables
 from trialbayes.evidence.subgroups import check_subgroup, fit_shrunken, raw_rows, shrunken_rows
@@ -17,7 +17,7 @@ from trialbayes.sampling.stan import Program
 def run(request: Request) -> None:
     settings, level = request.settings, request.settings["level"]
     outcome, data = load_modelled(settings["outcome"]), Dataset.load(request.inputs["data"])
-    program, gate = Program(request.inputs["program"], request.threads), Gate(**settings["sampling"])
+    program, gate = Program(read_json(request.inputs["program"]), request.threads), Gate(**settings["sampling"])
     tables: Tables = {"subgroups": [], "subgroup_diagnostics": []}
     with located(settings["file"], settings["place"]):
         overall = Survey.of(outcome.model(data))

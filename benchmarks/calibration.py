@@ -1,0 +1,120 @@
+"""Simulation-based calibration of one case under one sampler (Talts et al., arXiv:1804.06788).
+
+Every parameter is drawn from the product's own prior, the data from a simulator written apart from the Stan program,
+and the true effect's place in its posterior is recorded. Those places are uniform if the posterior is right. The vague
+nuisance priors mostly give absurd data, so only plausible data sets are kept: choosing by the data alone keeps the
+places uniform.
+"""
+
+import json
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy import stats
+from trials import as_dataset, outcome_of, stan_program
+
+from trialbayes.core.digests import derive_seed
+from trialbayes.families.context import Survey
+from trialbayes.families.dataset import Dataset
+from trialbayes.priors.mixture import Mixture
+from trialbayes.sampling.diagnostics import Gate
+from trialbayes.sampling.fitting import Fitter
+
+SIMULATIONS = 300
+PRIOR = Mixture.normal(-0.2, 0.5)
+
+
+@dataclass(frozen=True)
+class Case:
+    kind: str
+    n: int
+    rare: bool = False
+    sites: int = 0
+
+
+CASES = {
+    f"{kind}-{name}": Case(kind, n, name == "rare", sites)
+    for kind in ("binary", "risk_ratio", "count", "continuous", "ordinal", "survival")
+    for name, n, sites in (("regular", 300, 0), ("small", 24, 0), ("rare", 300, 0), ("sites", 120, 8))
+    if (kind, name) not in (("continuous", "rare"), ("risk_ratio", "sites"))
+}
+
+
+def vague(rng: np.random.Generator, low: float = -9, high: float = 9) -> float:
+    """From the N(0, 10) prior, leaving out values whose data would never be kept."""
+    while not low < (value := rng.normal(0, 10)) < high:
+        pass
+    return value
+
+
+def outcomes(case: Case, eta: np.ndarray, rng: np.random.Generator) -> tuple[dict[str, np.ndarray], bool]:
+    """The outcome's columns, and whether they are like this case's."""
+    n = case.n
+    if case.kind == "continuous":
+        y = vague(rng, -4, 4) + eta + np.exp(vague(rng, -3, 1)) * rng.normal(size=n)
+        # The nuisance priors are in pooled SDs, so these must be near the simulator's unit.
+        return {"y": y}, 0.93 < np.sqrt((y[::2].var(ddof=1) + y[1::2].var(ddof=1)) / 2) < 1.07 and abs(y.mean()) < 2
+    if case.kind == "binary":
+        columns = {"y": 1.0 * (vague(rng) + eta + rng.logistic(size=n) > 0)}
+    elif case.kind == "risk_ratio":
+        risk = rng.random() * np.exp(eta - eta[0])
+        columns = {"y": 1.0 * (rng.random(n) < risk) * (risk.max() < 1)}
+    elif case.kind == "count":
+        exposure, dispersion = rng.uniform(0.5, 2, n), rng.normal() ** 2 + 1e-6
+        mean = exposure * np.exp(np.minimum(vague(rng) + eta, 20)) * rng.gamma(1 / dispersion, dispersion, n)
+        columns = {"y": 1.0 * rng.poisson(mean), "exposure": exposure}
+    elif case.kind == "ordinal":
+        columns = {"y": 1.0 * np.digitize(eta + rng.logistic(size=n), sorted(vague(rng) for _ in range(4)))}
+        if len(np.unique(columns["y"])) < 5:
+            return columns, False
+    else:
+        time, end = (
+            rng.exponential(size=n) ** 0.7 * np.exp(-0.7 * eta),
+            rng.uniform(1, 2, n) * (0.04 if case.rare else 1),
+        )
+        columns = {"y": 1.0 * (time < end), "time": np.minimum(time, end)}
+    events = np.count_nonzero(columns["y"])
+    return columns, (3 <= events <= 20 if case.rare else events > 0.2 * n) and 0 < np.ptp(columns["y"]) < 200
+
+
+def draw_trial(case: Case, rng: np.random.Generator) -> tuple[float, Dataset]:
+    arm, site = np.arange(case.n) % 2, np.arange(case.n) // 2 % max(case.sites, 1)
+    x = stats.zscore(rng.normal(size=case.n))
+    adjusted = case.kind != "risk_ratio"
+    while True:
+        effect, between = float(rng.normal(PRIOR.mean, PRIOR.sd)), abs(rng.normal()) * bool(case.sites)
+        eta = effect * (arm - 0.5) + adjusted * vague(rng) * x + between * rng.normal(size=site.max() + 1)[site]
+        columns, plausible = outcomes(case, eta, rng)
+        if plausible and abs(stats.spearmanr(x, columns.get("time", columns["y"])).statistic) < (
+            0.15 if case.rare else 0.4
+        ):
+            return effect, as_dataset(arm, columns, {"x": x} if adjusted else {}, site if case.sites else None, "site")
+
+
+def calibrate(name: str, sampler: str) -> dict[str, object]:
+    case, program, places, ran = CASES[name], stan_program(), [], Counter[str]()
+    outcome = outcome_of("binary", measure="risk_ratio") if case.kind == "risk_ratio" else outcome_of(case.kind)
+    for number in range(SIMULATIONS):
+        seed = derive_seed(1, name, sampler, number)
+        effect, data = draw_trial(case, np.random.default_rng(seed))
+        survey = Survey.of(outcome.model(data))
+        fit = Fitter(program, survey, Gate(sampler, 1000, 500), seed).fit("prior", PRIOR)
+        ran[fit.diagnostics.sampler if fit.diagnostics and not fit.reason else "withheld"] += 1
+        if fit.parameters is not None:
+            places.append(np.mean(fit.parameters[..., 0] * survey.model.unit < effect))
+    inside = np.mean(np.abs(np.array(places) - 0.5) < 0.475)
+    uniformity = stats.kstest(places, "uniform").pvalue
+    return {
+        "case": name,
+        "sampler": sampler,
+        "fits": dict(ran),
+        "covered": inside.round(3),
+        "uniformity_p": uniformity.round(4),
+    }
+
+
+if __name__ == "__main__":
+    Path(sys.argv[3]).write_text(json.dumps([calibrate(sys.argv[1], sys.argv[2])]))
