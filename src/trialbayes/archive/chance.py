@@ -9,10 +9,10 @@ Cells = dict[str, str]
 TextTables = dict[str, list[Cells]]
 
 _BATCHES = 40  # from which a sampled number's error is estimated
-_BESIDE_MCSE = ("estimate", "probability", "value")  # the columns whose error is called plain `mcse`
+_BESIDE_MCSE = ("estimate", "probability", "value", "rebuilt")  # the columns whose error is called plain `mcse`
 _SAMPLER_S_OWN = {"diagnostics", "subgroup_diagnostics"}
-# Printed forms of numbers that are compared unrounded elsewhere.
-_RESTATED = {"number_needed", "rebuilt", "note", "thresholds", "looks", "max_n"}
+# These follow from numbers in the same row, which are compared.
+_RESTATED = {"number_needed", "rebuilt_text", "rounding_from", "rounding_to", "verdict", "thresholds", "looks", "max_n"}
 _NUMBERS_NEEDED = ("nnt", "nnt_best", "nnt_worst")
 # Counted in the data as they came, before any imputation.
 _OBSERVED = {"flow", "observed", "replay", "replay_arms", "earlier_trials"}
@@ -30,6 +30,15 @@ def number(text: str | None) -> float | None:
 
 def is_error_column(column: str) -> bool:
     return column == "mcse" or column.endswith("_mcse")
+
+
+def _errors_in(row: Cells) -> dict[str, str]:
+    return {name: cell for name, cell in row.items() if is_error_column(name) and number(cell)}
+
+
+def from_same_numbers(old: Cells, new: Cells) -> bool:
+    """Several errors that agree to the last digit came from the same random numbers. One alone may be a floor."""
+    return len(set(_errors_in(old).values())) > 1 and _errors_in(old) == _errors_in(new)
 
 
 def analysis_of(row: Cells) -> tuple[str, ...]:
@@ -82,8 +91,7 @@ class Chance:
             return column == "text" and self.error(table, row, "nnt") is not None
         if table != "calculators" and row.get("calculator", "") in self._sampled_calculators:
             return number(row.get(column)) is not None
-        has_errors = any(number(cell) for name, cell in row.items() if is_error_column(name))
-        return column in _RESTATED and (has_errors or table == "reproduction")
+        return column in _RESTATED and bool(_errors_in(row))
 
     def follows_seed(self, table: str, row: Cells, column: str) -> bool:
         """True of a number that has no error of its own, and is fixed only as long as the seed is."""

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from trialbayes.archive.manifest import stays_inside
-from trialbayes.archive.own_files import STARTER, OwnFiles, local_name
+from trialbayes.archive.own_files import STARTER, OwnFiles
 from trialbayes.archive.zipping import Content, content_of
 from trialbayes.calculators import TwoApproaches
 from trialbayes.core.errors import Problem, UserError
 from trialbayes.core.files import shipped
 from trialbayes.plan import documents
+from trialbayes.plan.own_code import local_name
 from trialbayes.plan.settings_record import settings_files
 from trialbayes.plan.whole import Plan
 from trialbayes.readers.text import read_text

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from scipy.special import stdtrit
 
-from trialbayes.archive.chance import Cells, Chance, Error, TextTables, number
+from trialbayes.archive.chance import Cells, Chance, Error, TextTables, from_same_numbers, number
 from trialbayes.core.errors import Problem, UserError
 from trialbayes.core.formatting import format_level, format_number
 
@@ -57,9 +57,6 @@ class Change:
     row: str
     what: str
 
-    def __str__(self) -> str:
-        return f"{self.row}: {self.what}"
-
 
 @dataclass
 class Comparison:
@@ -72,15 +69,14 @@ class Comparison:
     not_rebuilt: int = 0  # rows
 
     def listing(self, most: int | None) -> Iterator[str]:
-        by_table = defaultdict(list)
+        by_table: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for change in self.changes:
-            by_table[change.table].append(change)
+            by_table[change.table][change.row].append(change.what)
         for table in sorted(by_table, key=lambda name: (name not in ("effects", "probabilities"), name)):
-            changes = by_table[table]
-            yield f"{table}.csv: {len(changes):,} change{'s' * (len(changes) > 1)}"
-            yield from (f"  {change}" for change in changes[:most])
-            if most and changes[most:]:
-                yield f"  and {len(changes) - most:,} more"
+            rows = [f"  {row}: {'; '.join(cells)}" for row, cells in by_table[table].items()]
+            yield from (f"{table}.csv", *rows[:most])
+            if most and rows[most:]:
+                yield f"  and {len(rows) - most:,} more rows"
 
     def account(self) -> Iterator[str]:
         if not self.changes:
@@ -139,6 +135,7 @@ class _Judge:
         self._old, self._new, self._same_seed, self._distrust = Chance(old), Chance(new), same_seed, distrust
         self._sampled: list[tuple[Change, float, int]] = []
         self._with_errors = 0
+        self._lone: set[tuple[str, str]] = set()
 
     def cell(self, table: str, key: _Key, old: Cells, new: Cells, column: str, by_chance: bool) -> None:
         before, after = number(was := old.get(column, "")), number(now := new.get(column, ""))
@@ -162,6 +159,12 @@ class _Judge:
             self.found.unjudged[table] += 1
         else:
             self.found.changes.append(change)
+
+    def lone_cell(self, table: str, row: Cells, column: str, is_new: bool) -> None:
+        """In a column that only one of the tables has, which is told once."""
+        if row[column] and (table, column) not in self._lone:
+            self._lone.add((table, column))
+            self.found.changes.append(Change(table, f"the column '{column}'", "it is new" if is_new else "it is gone"))
 
     def _weigh(self, change: Change, before: float, after: float, old: Error | None, new: Error | None) -> None:
         errors = [error for error in (old, new) if error]
@@ -209,7 +212,10 @@ def compare(
             if was is None or now is None:
                 judge.found.changes.append(Change(table, _named(key), "a new row" if now else "this row is gone"))
                 continue
-            by_chance = not same_draws(table, now)
+            by_chance = not (same_draws(table, now) or from_same_numbers(was, now))
             for column in dict.fromkeys([*was, *now]):
-                judge.cell(table, key, was, now, column, by_chance)
+                if column in was and column in now:
+                    judge.cell(table, key, was, now, column, by_chance)
+                else:
+                    judge.lone_cell(table, was if column in was else now, column, is_new=column in now)
     return judge.conclude()

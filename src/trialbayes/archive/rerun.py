@@ -26,7 +26,8 @@ def is_installed(manifest: Manifest) -> bool:
 def lay_out(package: Package, supplied: Mapping[str, Path], skipped: set[str], folder: Path) -> None:
     """The settings, the rules and the data, and none of the results."""
     for name in package.manifest.files:
-        if not name.startswith(("results/", ".snakemake/")) and name not in skipped:
+        is_result = name.startswith(("results/", ".snakemake/")) and name not in package.manifest.data
+        if not is_result and name not in skipped:
             package.copy(name, folder)
     (folder / "config").mkdir(exist_ok=True)
     for name, path in supplied.items():

@@ -13,6 +13,7 @@ from trialbayes.archive.package import open_package
 from trialbayes.core import limits
 from trialbayes.core.errors import Problem, UserError, listing, located
 from trialbayes.core.files import read_json
+from trialbayes.plan.own_code import is_code
 from trialbayes.plan.own_rules import RECORD
 from trialbayes.plan.settings_record import SETTINGS_RECORD
 from trialbayes.readers.yaml_tree import parse_yaml
@@ -24,6 +25,7 @@ class Revision:
     tables: TextTables
     settings: dict[str, Any] | None = None  # by file; None where there is no record of them
     data: dict[str, str] = field(default_factory=dict)
+    rules: dict[str, str] = field(default_factory=dict)  # the scripts of the study's own
     code: dict[str, str] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
 
@@ -52,7 +54,8 @@ def _from_package(path: Path) -> Revision:
         texts = {n: c.decode("utf-8-sig", "replace") for n, c in files.items() if n.lower().endswith((".yaml", ".yml"))}
         data = {name: entry.sha256 for name, entry in manifest.data.items()}
         tables = parse_tables(package.read_under("results/tables/"))
-    return Revision(path, tables, _parsed(texts), data, manifest.code, manifest.libraries | manifest.software)
+    rules = {name: entry.sha256 for name, entry in manifest.files.items() if is_code(name)}
+    return Revision(path, tables, _parsed(texts), data, rules, manifest.code, manifest.libraries | manifest.software)
 
 
 def _from_results(path: Path, results: Path) -> Revision:
@@ -73,7 +76,8 @@ def _from_results(path: Path, results: Path) -> Revision:
             read |= job["inputs"]
     with unreadable:
         revision.versions["CmdStan"] = read_json(work / "stan/program.json")["version"]
-    revision.data = {name: digest for name, digest in read.items() if not name.startswith("results/")}
+    for name in (name for name in read if not name.startswith("results/")):
+        (revision.rules if is_code(name) else revision.data)[name] = read[name]
     return revision
 
 
@@ -132,6 +136,7 @@ def causes(old: Revision, new: Revision) -> Iterator[str]:
     found = {
         "Settings": [] if unknown else list(_settings_changed(old.settings or {}, new.settings or {})),
         "Data": [f"{name} has changed" for name in _differing(old.data, new.data)],
+        "Rules": [f"{name} has changed" for name in _differing(old.rules, new.rules)],
         "Software": [f"{n} {old.versions[n]} → {new.versions[n]}" for n in _differing(old.versions, new.versions)],
     }
     if code := _differing(old.code, new.code):

@@ -1,6 +1,8 @@
 """Checks a package, and keeps account of what was verified, what failed and what could not be checked."""
 
+import re
 from collections.abc import Callable, Iterator
+from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
@@ -14,6 +16,13 @@ from trialbayes.core.files import read_json
 VERIFIED, FAILED, INCOMPLETE = 0, 1, 3
 _MOST_SHOWN = 20
 _TABLES = "results/tables/"
+_TEXTS = (".html", ".md", ".tex", ".json", ".yml")
+
+
+def _printed(content: bytes) -> list[str]:
+    """The numbers in a document's text, apart from the versions of software."""
+    text = re.sub(r"<[^<>]*>|\b\d+\.\d+\.\d+", " ", content.decode(errors="replace"))
+    return re.findall(r"[−-]?\d+(?:\.\d+)?", text)
 
 
 def _candidates(name: str, entry: Entry, folder: Path) -> Iterator[Path]:
@@ -26,7 +35,7 @@ def _candidates(name: str, entry: Entry, folder: Path) -> Iterator[Path]:
 class Verification:
     def __init__(self, package: Package) -> None:
         self.package, self.manifest = package, package.manifest
-        self._failed = self._incomplete = self._unsafe_to_run = False
+        self._failed = self._incomplete = self._has_gaps = self._unsafe_to_run = False
         self._supplied: dict[str, Path] = {}
         versions = ", ".join(f"{name} {version}" for name, version in self.manifest.software.items())
         say(f"'{self.manifest.title}', built with {versions}.")
@@ -38,6 +47,7 @@ class Verification:
         say(f"FAILED: {what}")
 
     def pass_over(self, what: str, was_asked: bool = False) -> None:
+        self._has_gaps = True
         self._incomplete |= was_asked
         say(f"Not verified: {what}")
 
@@ -110,9 +120,8 @@ class Verification:
         with TemporaryDirectory(prefix="trialbayes-") as scratch:
             folder, python = (keep or Path(scratch, "study")).absolute(), None
             folder.mkdir(parents=True, exist_ok=True)
-            # A rule of the study's own may want an absent file, whereas the tables need only what they name.
             rerun.lay_out(self.package, self._supplied, skipped, folder)
-            if rerun.is_installed(self.manifest):
+            if is_own := rerun.is_installed(self.manifest):
                 say("The installed trialbayes and its libraries are the package's own.")
             elif installed:
                 say("Rebuilding with the installed trialbayes, which differs from the package's own.")
@@ -124,16 +133,16 @@ class Verification:
                     return self.pass_over(f"the results, because {error}", was_asked=True)
             if not rerun.build(folder, python, ["tables"] if absent else []):
                 return self._fail("the rebuild stopped, for the reason given above.")
-            self._compare(folder, {PurePosixPath(file).stem for file in skipped})
+            self._compare(folder, {(Path(file).parent.name, Path(file).stem) for file in skipped})
             if absent:
                 self.pass_over("the figures and the report, which need all the data.", was_asked=True)
             else:
-                self._compare_documents(folder)
+                self._compare_documents(folder, own_code=is_own or not installed)
             if keep:
                 say(f"The rebuilt study is in {keep}.")
         return None
 
-    def _compare(self, folder: Path, skipped: set[str]) -> None:
+    def _compare(self, folder: Path, skipped: set[tuple[str, str]]) -> None:
         from trialbayes.archive.numbers import compare, parse_tables, tables_in
         from trialbayes.plan.job import slug
 
@@ -148,8 +157,8 @@ class Verification:
             return not table.startswith("subgroup") and draws.get("/".join(map(slug, analysis_of(row))), False)
 
         def excused(row: Cells) -> bool:
-            # A claim's row names its publication, and not its trial.
-            return bool(skipped) and ("claim" in row or row.get("trial", row.get("calculator")) in skipped)
+            kind = "calculator" if row.get("calculator") else "trial"
+            return (f"{kind}s", row.get(kind)) in skipped
 
         program = folder / "results/work/stan/program.json"
         if program.exists() and (used := read_json(program)["version"]) != self.manifest.software.get("CmdStan"):
@@ -165,24 +174,34 @@ class Verification:
         if found.not_rebuilt:
             say(f"  {found.not_rebuilt:,} rows were not rebuilt.")
 
-    def _compare_documents(self, folder: Path) -> None:
-        """Their bytes also depend on the machine, so a difference proves nothing."""
+    def _compare_documents(self, folder: Path, own_code: bool) -> None:
+        """Their bytes also depend on the machine. But from identical tables, the same code prints the same numbers."""
         from trialbayes.archive.rerun import public_forms
 
         stand_ins = {} if self.manifest.with_data else public_forms(folder)
-        names = [name for name in self.manifest.files if name.startswith("results/") and not name.startswith(_TABLES)]
-        others = [n for n in names if digest_path(stand_ins.get(n, folder / n)) != self.manifest.files[n].sha256]
-        say(f"Verified: {len(names) - len(others):,} of its {len(names):,} other results came out byte for byte.")
-        if others:
-            self.pass_over(f"{listing(others, 6)}. Their bytes differ, as they may on another machine.")
+        rebuilt = {n: stand_ins.get(n, folder / n) for n in self.manifest.files if n.startswith("results/")}
+        others = [name for name, path in rebuilt.items() if digest_path(path) != self.manifest.files[name].sha256]
+        say(f"Verified: {len(rebuilt) - len(others):,} of its {len(rebuilt):,} result files came out byte for byte.")
+        is_settled = own_code and not any(name.startswith(_TABLES) for name in others)
+        unjudged = []
+        for name in (name for name in others if not name.startswith(_TABLES) and name in self.package.sizes):
+            if not (is_settled and name.endswith(_TEXTS) and rebuilt[name].is_file()):
+                unjudged.append(name)
+                continue
+            pairs = zip_longest(
+                _printed(self.package.read(name)), _printed(rebuilt[name].read_bytes()), fillvalue="nothing"
+            )
+            if pair := next(((packed, new) for packed, new in pairs if packed != new), None):
+                self._fail(f"{name} prints {pair[0]} where the rebuilt one prints {pair[1]}.")
+        if unjudged:
+            self.pass_over(f"{listing(unjudged, 6)}. Their bytes differ, as they may on another machine.")
 
     def conclude(self) -> int:
         if self._failed:
             say("The package FAILED verification.")
             return FAILED
-        say(
-            "Nothing failed, but not all that was asked could be verified."
-            if self._incomplete
-            else "Every check passed."
-        )
-        return INCOMPLETE if self._incomplete else VERIFIED
+        if self._incomplete:
+            say("Nothing failed, but not all that was asked could be verified.")
+            return INCOMPLETE
+        say("The package passed every check that was made." + " Mind what is listed as not verified." * self._has_gaps)
+        return VERIFIED

@@ -11,7 +11,7 @@ _KINDS = "A study folder, a results folder or a package."
 def diff(
     old: Annotated[Path, typer.Argument(metavar="OLD", help=_KINDS)],
     new: Annotated[Path, typer.Argument(metavar="NEW", help=_KINDS)],
-    every: Annotated[bool, typer.Option("--all", help="List every change, not the first 40 of each table.")] = False,
+    every: Annotated[bool, typer.Option("--all", help="List every change, not the first 40 rows of a table.")] = False,
     exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit with 1 if a result changed.")] = False,
 ) -> None:
     """List the numbers that changed beyond Monte Carlo error, and the settings and data that changed with them."""

@@ -8,8 +8,10 @@ from typing import Any
 from trialbayes.core.digests import digest_path
 from trialbayes.core.files import read_json, write_json
 from trialbayes.core.request import WORK
+from trialbayes.plan.own_code import is_code, local_name, named_in, with_helpers
 
 RECORD = WORK / "own_rules.json"
+_LONG_AGO = 1  # not 0, which Snakemake takes for no date at all
 
 
 @dataclass(frozen=True)
@@ -17,8 +19,7 @@ class OwnJob:
     rule: str
     inputs: dict[str, str | None]  # with their digests when the outputs were made
     outputs: dict[str, str | None]
-    code: list[str]  # its script, notebook or conda environment
-    command: str
+    environment: str  # its conda environment, which is among the inputs
     pending: bool
     needed: bool = True  # by the last run
 
@@ -51,12 +52,21 @@ def age_outdated(root: Path) -> None:
             for path in (_dated_file(root / name) for name in job.outputs):
                 # A record may have come with somebody else's folder.
                 if path.exists() and path.resolve().is_relative_to(root.resolve()):
-                    os.utime(path, ns=(0, 0))
+                    os.utime(path, (_LONG_AGO, _LONG_AGO))
 
 
-def _code_of(rule: Any) -> list[str]:
-    named = [name for name in (rule.script, rule.notebook, rule.conda_env) if isinstance(name, str | Path)]
-    return [str(Path(rule.basedir.get_path_or_uri(secret_free=True), name)) for name in named]
+def _beside_rule(rule: Any, name: object) -> str:
+    folder = rule.basedir.get_path_or_uri(secret_free=True)
+    return local_name(Path(folder, name)) if isinstance(name, str | Path) and Path(folder, name).is_file() else ""
+
+
+def _files_read(job: Any) -> list[str]:
+    """Its inputs, its script and environment, and what its command names."""
+    rule = job.rule
+    files = {*map(str, job.input), *(_beside_rule(rule, name) for name in (rule.script, rule.notebook, rule.conda_env))}
+    files |= named_in(job.shellcmd or rule.run_func_src or "")
+    files -= {"", *map(str, job.output), *map(str, job.log)}
+    return sorted(files | with_helpers(set(filter(is_code, files))))
 
 
 def write_record(root: Path, workflow: Any) -> None:
@@ -66,16 +76,14 @@ def write_record(root: Path, workflow: Any) -> None:
     known = {tuple(job.outputs): job for job in read_record(root)[1]}
     found = {}
     for job in (job for job in dag.jobs if job.output and "receipt" not in job.output.keys()):  # noqa: SIM118
-        outputs, names = {str(name): digest_path(root / name) for name in job.output}, list(map(str, job.input))
+        outputs, names = {str(name): digest_path(root / name) for name in job.output}, _files_read(job)
         old = known.get(tuple(outputs))
-        has_run = dag.needrun(job) and dag.finished(job)
-        if old and not has_run and list(old.inputs) == names and old.outputs == outputs and all(outputs.values()):
-            inputs = old.inputs
-        else:
-            inputs = {name: digest_path(root / name) for name in names}
-        pending = dag.needrun(job) and not dag.finished(job)
-        command = job.shellcmd or job.rule.run_func_src or ""
-        found[tuple(outputs)] = OwnJob(job.rule.name, inputs, outputs, _code_of(job.rule), command, pending)
+        has_run = dag.needrun(job) and dag.finished(job) and not workflow.dryrun
+        kept = old.inputs if old and not has_run and old.outputs == outputs and all(outputs.values()) else {}
+        inputs = {name: kept.get(name) or digest_path(root / name) for name in names}
+        pending = dag.needrun(job) and not has_run
+        environment = _beside_rule(job.rule, job.rule.conda_env)
+        found[tuple(outputs)] = OwnJob(job.rule.name, inputs, outputs, environment, pending)
     snakefiles = [file.get_path_or_uri(secret_free=True) for file in workflow.included]
     jobs = [asdict(job) | {"needed": outputs in found} for outputs, job in (known | found).items()]
     write_json(root / RECORD, {"snakefiles": [*snakefiles, *map(str, workflow.configfiles)], "jobs": jobs})
