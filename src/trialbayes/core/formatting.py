@@ -94,10 +94,12 @@ def format_parts(
     ratio: bool = False,
     limit_mcse: tuple[float, float] | None = None,
 ) -> tuple[str, str, str]:
-    """An estimate and its limits. Without `limit_mcse`, a limit is taken to be twice as uncertain as the estimate."""
+    """An estimate and its limits. A limit is twice as uncertain as the estimate, unless `limit_mcse` says more."""
     values, error = (estimate, lower, upper), mcse or 0.0
-    guessed = (2 * error * (limit / estimate if ratio and estimate else 1) for limit in (lower, upper))
-    errors = (error, *(limit_mcse or guessed))
+    guessed = (
+        2 * error * (limit / estimate if ratio and estimate and math.isfinite(limit) else 1) for limit in (lower, upper)
+    )
+    errors = (error, *map(max, guessed, limit_mcse or (0.0, 0.0)))
     if ratio:
         first, second, third = map(_ratio_part, values, errors)
     elif not 1e-5 <= upper - lower < math.inf:

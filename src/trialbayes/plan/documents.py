@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from trialbayes import __version__
+from trialbayes.core.labels import label_key
 from trialbayes.plan import calculators, designs, trials
 from trialbayes.plan.job import Job, Step, slug
 from trialbayes.study.load import Study
+from trialbayes.study.trial import Analysis
 
 _FORMS = ("html", "pdf", "docx")
 # The key is the folder. The public report leaves out the figures that show single participants.
@@ -40,12 +42,25 @@ def jobs(study: Study, results: list[Job], tables: Job) -> Iterator[Job]:
         yield Job(REPORT, _PUBLIC, *_described(study, public))
     settings, inputs = _described(study, [job for job in results if "figures" not in job.outputs])
     summaries = list(tables.inputs.values())
-    yield Job(NUMBERS, settings=settings | {"summaries": summaries}, inputs=inputs | {path: path for path in summaries})
+    # The tables are an input so that whoever builds the report also has what it can be checked against.
+    inputs |= {path: path for path in summaries} | tables.outputs
+    yield Job(NUMBERS, settings=settings | {"summaries": summaries}, inputs=inputs)
     if manuscript := study.config.manuscript:
         settings, inputs = _described(study, public)
         # The job says so if the file is absent, which keeps the tables and figures within reach.
         inputs |= {"manuscript": manuscript} if (study.root / manuscript).is_file() else {}
         yield Job(MANUSCRIPT, settings=settings | {"manuscript": manuscript}, inputs=inputs)
+
+
+def _about(analysis: Analysis) -> dict[str, Any]:
+    trial, outcome = analysis.trial, analysis.outcome.dump()
+    conditions = [
+        *trial.dump().get("where", {}).items(),
+        *outcome.pop("where", {}).items(),
+    ] * analysis.outcome.from_rows
+    # A condition on the identifier names participants, so the report is told only that there is one.
+    where = [[column, None if label_key(column) == label_key(trial.id or "") else kept] for column, kept in conditions]
+    return {"title": analysis.outcome.title or analysis.names["outcome"], "outcome": outcome, "where": where}
 
 
 def _described(study: Study, results: list[Job]) -> tuple[dict[str, Any], dict[str, str]]:
@@ -77,10 +92,7 @@ def _described(study: Study, results: list[Job]) -> tuple[dict[str, Any], dict[s
 
     settings = study.config.model_dump(include={"title", "authors", "seed", "level", "sampling"})
     settings |= {"version": __version__, "trials": parts("trial", study.trials)}
-    settings["analyses"] = [
-        part(trials.analysis_key(a), a.names, title=a.outcome.title or a.names["outcome"], outcome=a.outcome.dump())
-        for a in study.analyses
-    ]
+    settings["analyses"] = [part(trials.analysis_key(a), a.names, **_about(a)) for a in study.analyses]
     settings |= {"designs": parts("design", study.designs), "calculators": parts("calculator", study.calculators)}
     for about, calculator in zip(settings["calculators"], study.calculators.values(), strict=True):
         trial = study.trials.get(getattr(calculator, "trial", ""))

@@ -80,6 +80,8 @@ def _across_priors(analysis: Analysis, contrast: dict[str, str]) -> str:
         return f"Under '{fitted[0]['prior']}' the probability of any benefit is {least}."
     priors = ("both" if len(fitted) == 2 else f"all {len(fitted)}") + " priors"
     priors += " that gave a result" * (len(fitted) < len(rows))
+    if least == most and not is_withheld(rows[0]):
+        return f"The probability of benefit is the same under {priors}."
     if least == most:
         return f"The probability of any benefit is {least} under {priors}."
     return (

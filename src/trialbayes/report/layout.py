@@ -7,9 +7,9 @@ from trialbayes.report.document import Table, Text, plain_text
 
 PAGE = 116
 _PADDING = 2
+_BOLD = 1.1
 _LONGEST_WORD = 21
-# A number in brackets is kept on one line.
-INTERVAL = re.compile(r"\([^ ()a-df-zA-Z]+ to [^ ()a-df-zA-Z]+\)")
+_INTERVAL = re.compile(r"\([^ ()a-df-zA-Z]+ to [^ ()a-df-zA-Z]+\)")
 _NUMERIC = re.compile(r"(?:[-−–+<>=≤≥.,%()/∞\d ]|to|withheld|flat|NNT[BH]|P(?=[=<>])|(?<=\d)e)*")
 
 
@@ -28,11 +28,16 @@ def breadth(text: str) -> float:
     )
 
 
+def unbroken(text: str, room: float = 30) -> str:
+    """Keeps an interval in brackets on one line, where there is room."""
+    return _INTERVAL.sub(lambda found: found[0].replace(" ", "\xa0") if breadth(found[0]) <= room else found[0], text)
+
+
 def _needs(header: str, cells: list[str]) -> tuple[float, float]:
     """The width below which words would break, and that at which no cell would wrap."""
-    words = [word for text in (header, *cells) for word in text.split()]
-    brackets = [bracket for text in cells for bracket in INTERVAL.findall(text)]
-    least = max([1, *(min(breadth(word), _LONGEST_WORD) for word in words), *(min(breadth(b), 30) for b in brackets)])
+    words = [breadth(word) for text in cells for word in text.split()] + [_BOLD * breadth(w) for w in header.split()]
+    brackets = [bracket for text in cells for bracket in _INTERVAL.findall(text)]
+    least = max([1, *(min(word, _LONGEST_WORD) for word in words), *(min(breadth(b), 30) for b in brackets)])
     return least + _PADDING, max(least, min(breadth(header), 14), *map(breadth, cells)) + _PADDING
 
 
@@ -55,7 +60,7 @@ def panels(table: Table) -> list[Panel]:
     numeric = [index > 0 and all(map(_NUMERIC.fullmatch, cells)) for index, cells in enumerate(columns)]
     groups = [[0]]
     for index in range(1, count):
-        if len(groups[-1]) > 1 and sum(needs[i][0] for i in (*groups[-1], index)) > PAGE * 1.04:
+        if len(groups[-1]) > 1 and sum(needs[i][0] for i in (*groups[-1], index)) > PAGE:
             groups.append([0])
         groups[-1].append(index)
 

@@ -27,7 +27,9 @@ _MISSING = {
 _RULES = {
     "weak": "the default weak prior",
     "cochrane": "from the effects in Cochrane reviews (van Zwet et al., NEJM Evid 2024)",
-    **dict.fromkeys(("sceptical", "enthusiastic", "pessimistic"), "by Spiegelhalter's rule"),
+    **dict.fromkeys(
+        ("sceptical", "enthusiastic", "pessimistic"), "by Spiegelhalter's rule, from the important effect or the margin"
+    ),
 }
 
 
@@ -52,6 +54,10 @@ def _model(analysis: Analysis) -> Iterator[str]:
     source = " from the totals of each arm" * ("counts" in outcome or "summaries" in outcome)
     size = f", on {counted(facts['n'], 'participant')}{source}" if facts["n"] else ""
     yield f"The {scale.name} against '{analysis.arms[0]}' was estimated by {with_article(facts['model'])}{size}."
+    if where := analysis.about["where"]:
+        yield f"Rows were kept where {joined(_condition(*each) for each in where)}."
+    if visits := distinct(analysis.rows("visits"), "visit"):
+        yield f"Visits had an unstructured covariance, and the effect is that at the last, '{visits[-1]}'."
     if facts["adjusted_for"]:
         yield f"It was adjusted for {joined(facts['adjusted_for'])}."
     if facts["n_groups"]:
@@ -59,16 +65,26 @@ def _model(analysis: Analysis) -> Iterator[str]:
     if outcome.get("exposure"):
         yield f"The logarithm of '{outcome['exposure']}' was an offset."
     if outcome.get("event"):
-        yield f"The event was a value of {quoted(outcome['event']).replace(' and ', ' or ')} in '{outcome['column']}'."
+        yield f"The event was a value of {quoted(outcome['event'], 'or')} in '{outcome['column']}'."
     yield f"Benefit is {with_article(scale.name)} {scale.benefit_side}."
     methods = {row["measure"]: row["method"] for row in analysis.rows("effects", prior="frequentist", status="ok")}
     if main := methods.pop(scale.measure, ""):
         yield f"Frequentist method: {main}."
-    if any(method.startswith("standardised") for method in methods.values()) or analysis.rows("arms"):
-        yield "Each arm's estimates and the absolute effects are averaged over the participants analysed."
+    if facts.get("adjusted") and analysis.rows("arms"):
+        yield "The model's estimates for each arm, and absolute effects, are averaged over the participants analysed."
     if "Kaplan-Meier" in methods.values():
-        yield "The frequentist ones come from Kaplan-Meier curves, and so are not adjusted."
+        yield "The frequentist absolute effects come from Kaplan-Meier curves instead, with no adjustment."
     yield from facts["notes"]
+
+
+def _condition(column: str, kept: dict[str, Any] | list[str] | None) -> str:
+    if kept is None:
+        return f"'{column}' is among those chosen in the trial file"
+    if isinstance(kept, list):
+        return f"'{column}' is {quoted(kept, 'or')}"
+    limits = [f"{side} {format_exact(kept[side])}" for side in ("above", "below") if kept.get(side) is not None]
+    excluded = [f"not {quoted(kept['not'], 'or')}"] if kept.get("not") else []
+    return f"'{column}' is {joined(limits + excluded)}"
 
 
 def _about_priors(analysis: Analysis) -> Iterator[str]:

@@ -8,7 +8,7 @@ from trialbayes.report.document import Document, Explorer, Figure, walk
 from trialbayes.report.pictures import printed_size
 from trialbayes.report.templates import render
 
-_PIXELS_PER_INCH = 128
+_PIXELS_PER_INCH = 140
 
 
 def _image(figure: Figure) -> dict[str, object]:

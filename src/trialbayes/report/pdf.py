@@ -11,7 +11,7 @@ import typst
 
 from trialbayes.core.files import replacing
 from trialbayes.report.document import Block, Document, Figure, Item, Paragraph, Section, Table, Text, spans, walk
-from trialbayes.report.layout import INTERVAL, PAGE, Panel, breadth, panels
+from trialbayes.report.layout import PAGE, Panel, breadth, panels, unbroken
 from trialbayes.report.pictures import printed_size
 from trialbayes.report.templates import ASSETS
 
@@ -29,9 +29,7 @@ def _text(text: Text, room: float) -> Any:
     def breakable(words: str) -> str:
         if 1.7 * len(words) > room:
             words = re.sub(r"\S+", broken, words)
-        return INTERVAL.sub(
-            lambda found: found[0].replace(" ", "\xa0") if breadth(found[0]) <= room else found[0], words
-        )
+        return unbroken(words, room)
 
     if isinstance(text, str):
         return breakable(text)

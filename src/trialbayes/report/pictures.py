@@ -5,7 +5,7 @@ from pathlib import Path
 from PIL import Image
 
 _DOTS_PER_INCH = 200
-_WIDEST, _TALLEST = 7.05, 8.6  # inches of an A4 page that a picture may fill
+_WIDEST, _TALLEST = 6.4, 7.6  # inches of an A4 page that a picture may fill
 
 
 def printed_size(path: Path) -> tuple[float, float]:

@@ -46,7 +46,7 @@ def baseline_table(trial: Part) -> Table:
         if any(row["missing"] for row in own):
             gaps = (cell(trial.row("baseline", variable=variable, arm=arm), "missing") for arm in arms)
             rows.append([f"{variable}, missing", *gaps])
-    note = "Arms differ at baseline only by chance, so the differences are not tested."
+    note = "The arms were randomised, so their differences at baseline are not tested."
     return Table("The participants at baseline.", ["Characteristic", *arms], rows, note)
 
 

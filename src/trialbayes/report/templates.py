@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from trialbayes.report.document import spans
-from trialbayes.report.layout import panels
+from trialbayes.report.layout import panels, unbroken
 
 ASSETS = Path(__file__).parent / "assets"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -21,4 +21,5 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return _NOT_IN_XML.sub(" ", environment.get_template(template).render(spans=spans, panels=panels, **values))
+    environment.globals |= {"spans": spans, "panels": panels, "unbroken": unbroken}
+    return _NOT_IN_XML.sub(" ", environment.get_template(template).render(**values))

@@ -97,9 +97,9 @@ def _outcome(analysis: Analysis, variants: list[Analysis]) -> Section | None:
         analysis.title,
         analysis.anchor(),
         *_answer(analysis),
+        *explorers(analysis),
         *(figure for figure in main if figure not in on_sensitivity),
         section("Sensitivity", analysis.anchor("sensitivity"), *sensitivity),
-        *explorers(analysis),
         _replay(analysis),
     )
 

@@ -13,7 +13,7 @@ from docx.shared import Inches, Mm
 
 from trialbayes.core.files import replacing
 from trialbayes.report.document import Document, Figure, walk
-from trialbayes.report.layout import INTERVAL, PAGE
+from trialbayes.report.layout import PAGE
 from trialbayes.report.pictures import printed_size
 from trialbayes.report.templates import render
 
@@ -53,7 +53,6 @@ def write_docx(document: Document, path: Path) -> None:
         image=image,
         ids=count(1),
         twips=lambda width: round(width / PAGE * _TEXT_WIDTH.twips),
-        unbroken=lambda text: INTERVAL.sub(lambda found: found[0].replace(" ", "\xa0"), text),
         link_to=lambda url: file.part.relate_to(url, RELATIONSHIP_TYPE.HYPERLINK, is_external=True),
     )
     # Moving so many elements between trees is slow, so the old body's page settings move instead.

@@ -16,13 +16,13 @@ QUESTIONS = {
 SAMPLERS = {"laplace": "Laplace, corrected", "nuts": "NUTS"}
 
 
-def joined(words: Iterable[str]) -> str:
+def joined(words: Iterable[str], by: str = "and") -> str:
     *first, last = list(words)
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {by} {last}" if first else last
 
 
-def quoted(names: Iterable[str]) -> str:
-    return joined(f"'{name}'" for name in names)
+def quoted(names: Iterable[str], by: str = "and") -> str:
+    return joined((f"'{name}'" for name in names), by)
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

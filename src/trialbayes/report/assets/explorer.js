@@ -10,7 +10,7 @@ function formatNumber(value, decimals) {
   if (!Number.isFinite(value)) return "∞";
   const places = clip(decimals, 0, 20);
   const shown = { minimumFractionDigits: places, maximumFractionDigits: places, signDisplay: "negative" };
-  return (Math.abs(value) >= 1e7 ? value.toExponential(1) : value.toLocaleString("en-GB", shown)).replace("-", "−");
+  return (Math.abs(value) >= 1e7 || (value && places > 6) ? value.toExponential(1) : value.toLocaleString("en-GB", shown)).replace("-", "−");
 }
 
 const decimalsFor = (size, digits) => (size > 0 ? digits - 1 - Math.floor(Math.log10(size)) : 0);

@@ -1,0 +1,94 @@
+"""One small study with everything awkward in it, built once. Its data are simulated."""
+
+import json
+import shutil
+
+import lxml.html
+import numpy as np
+import pytest
+from studies import CHECKOUT, StudyFolder
+
+HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x_1$", "50%", "#let x = *y*", "{{ 7*7 }} & \\input"]
+LONG = "a_very_long_label_" * 4 + "with several more words after it"
+MARKER = 987654.321
+
+AWKWARD = {
+    "title": f"Awkward {HOSTILE[0]} {LONG}",
+    "note": " ".join(HOSTILE),
+    "simulated": True,
+    "arm": {"control": LONG, "treatment": HOSTILE[0]},
+    "outcomes": {
+        "separated": {
+            "type": "binary",
+            "event_is": "bad",
+            "counts": {LONG: {"events": 5, "n": 20}, HOSTILE[0]: {"events": 0, "n": 20}},
+            "priors": ["flat", "weak"],
+        },
+        "nine": {
+            **{"type": "estimate", "measure": "odds_ratio", "event_is": "bad", "control_risk": 0.49, "n": 1010},
+            **{"estimate": 1.27, "interval": [0.99, 1.63], "level": 0.95, "important": 0.66, "margin": 1.2},
+            "priors": {"nine": "zampieri"} | {name: {"centre": 1, "log_sd": 0.3} for name in (*HOSTILE[1:], LONG)},
+            "claims": {"estimate": "1.27", "p_value": "0.5"},
+        },
+    },
+}
+THREE_ARMS = """
+    title: Three arms
+    simulated: true
+    show_individuals: true
+    data: data/three.csv
+    id: id
+    where: {id: {not: [SUBJECT-4471]}, age: {above: 17}}
+    arm: {column: arm, control: 0}
+    outcomes:
+      score:
+        type: continuous
+        column: score
+        more_is: better
+        covariates: [age]
+        important: 3
+        priors:
+          doubter: {centre: 0, sd: 2, rationale: Earlier drugs did little.}
+          zealot: {centre: 9, sd: 1, rationale: The makers expect much.}
+        variants:
+          unadjusted: {covariates: [], priors: [weak]}
+"""
+
+
+def three_armed_rows():
+    rng = np.random.default_rng(5)
+    rows = [f"S{i},{i % 3},{rng.integers(20, 70)},{50 + 2.5 * (i % 3) + rng.normal(0, 6):.2f},1" for i in range(75)]
+    return "\n".join(["id,arm,age,score,unused", *rows, f"SUBJECT-4471,1,40,{MARKER},{MARKER}"])
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    study = StudyFolder(tmp_path_factory.mktemp("report") / "my study")
+    study.write("config/config.yaml", "title: A <b>study</b>\nauthors: [A & B]\nseed: 77\nmanuscript: paper.md")
+    study.write("config/trials/awkward.yaml", json.dumps(AWKWARD))
+    study.write("config/trials/three.yaml", THREE_ARMS)
+    study.write("data/three.csv", three_armed_rows())
+    for name in ("trials/eolia.yaml", "calculators/mrs_jones.yaml"):
+        shutil.copy(CHECKOUT / "config" / name, study.write(f"config/{name}", ""))
+    study.write(
+        "config/designs/one_look.yaml",
+        """
+        {type: binary, event_is: bad, looks: [200], prior: flat, stop: {benefit: 0.975}, simulations: 2000,
+         scenarios: {no_effect: {control: 0.4, treatment: 0.4}}}
+        """,
+    )
+    paper = (CHECKOUT / "manuscript/eolia.md").read_text(encoding="utf-8")
+    study.write("paper.md", paper + "\n{{ awkward.nine.table }}\n")
+    study.hostile, study.long, study.marker = HOSTILE, LONG, MARKER
+    study.report = study.root / "results/report"
+    return study.build("report")
+
+
+@pytest.fixture(scope="session")
+def page(built):
+    return lxml.html.fromstring((built.report / "report.html").read_text(encoding="utf-8"))
+
+
+@pytest.fixture(scope="session")
+def numbers(built):
+    return json.loads((built.report / "numbers.json").read_text(encoding="utf-8"))

@@ -1,0 +1,118 @@
+"""The HTML report in headless Chromium."""
+
+import shutil
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import sync_playwright
+from scipy.stats import norm
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+
+
+@pytest.fixture(scope="module")
+def browser(built):
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=CHROMIUM).new_page(viewport={"width": 360, "height": 740})
+        seen = SimpleNamespace(tab=tab, requests=[], errors=[], address=(built.report / "report.html").as_uri())
+        tab.on("request", lambda request: seen.requests.append(request.url))
+        tab.on("console", lambda message: seen.errors.append(message.text))
+        tab.on("pageerror", lambda error: seen.errors.append(error.message))
+        yield seen
+
+
+@pytest.fixture
+def tab(browser):
+    browser.tab.goto(browser.address)
+    yield browser.tab
+    assert not browser.errors
+    assert {url for url in browser.requests if not url.startswith("data:")} == {browser.address}
+
+
+def explorer(tab, comparison, index=0):
+    box = tab.locator(".explorer", has=tab.locator("summary", has_text=comparison)).nth(index)
+    box.locator("summary").press("Enter")
+    box.locator("svg .posterior").wait_for(state="attached")
+    return box
+
+
+def shown(box, name):
+    return [float(value) for value in box.locator(f"[data-shows={name}]").get_attribute("data-value").split(",")]
+
+
+@pytest.mark.parametrize(
+    ("trial", "arm", "versus"), [("eolia", "ECMO", "ventilation"), ("three", "1", "0"), ("three", "2", "0")]
+)
+def test_each_named_prior_agrees_with_its_stan_fit(built, tab, trial, arm, versus):
+    box = explorer(tab, f"{arm} against {versus}")
+    of = {"trial": trial, "variant": "primary", "arm": arm, "versus": versus}
+    priors = built.table("priors", **of)
+    assert len(priors) > 1
+    for prior in priors.itertuples():
+        box.locator("select").select_option(label=prior.prior)
+        for name, question in (("benefit", "benefit"), ("harm", "harm"), ("beyond", "important_benefit")):
+            fitted = built.row("probabilities", **of, prior=prior.prior, question=question)["probability"]
+            assert shown(box, name) == [pytest.approx(fitted, abs=0.01)]
+        effect = built.row("effects", **of, prior=prior.prior, measure=prior.measure)
+        limits = [effect[key] for key in ("estimate", "lower", "upper")]
+        assert shown(box, "result") == pytest.approx(limits, abs=0.02 * (limits[2] - limits[1]))
+
+
+def test_with_three_arms_the_other_arm_s_prior_counts(built, tab):
+    """The agreement above is no accident: updating this arm's estimate alone gives another answer."""
+    of = {"trial": "three", "variant": "primary", "arm": "1", "versus": "0"}
+    row, box = built.row("effects", **of, prior="frequentist"), explorer(tab, "1 against 0")
+    box.locator("select").select_option(label="zealot")
+    alone = (row["estimate"] / row["se"] ** 2 + 9) / (1 / row["se"] ** 2 + 1)
+    assert abs(shown(box, "result")[0] - alone) > 0.2
+
+
+def test_a_typed_prior_matches_the_closed_form(built, tab):
+    box = explorer(tab, built.hostile[0], index=1)
+    for name, value in (("centre", "0.8"), ("width", "0.2"), ("threshold", "1.1")):
+        box.locator(f"[name={name}]").fill(value)
+    # log 1.27 with the SE of 0.99 to 1.63, and log 0.8 with an SD of 0.2.
+    weights = (0.12720**-2, 0.2**-2)
+    mean, sd = (0.23902 * weights[0] - 0.22314 * weights[1]) / sum(weights), sum(weights) ** -0.5
+    assert shown(box, "benefit") + shown(box, "beyond") == pytest.approx(norm.cdf([0, 0.09531], mean, sd), abs=0.001)
+    assert box.locator("select").input_value() == ""
+
+
+def test_the_keyboard_moves_every_control(tab):
+    box = explorer(tab, "ECMO against")
+    box.locator("select").select_option(label="sceptical")
+    box.locator("select").focus()
+    for name in ("centre", "width", "threshold"):
+        before = shown(box, "beyond")
+        for key in ("Tab", "Tab", "PageUp"):
+            tab.keyboard.press(key)
+        assert tab.evaluate("document.activeElement.name") == f"{name}_slider"
+        assert shown(box, "beyond") != before
+
+
+@pytest.mark.parametrize(
+    "typed", [{"width": "0"}, {"centre": "-1"}, {"centre": ""}, {"centre": "1e9", "width": "0.01"}]
+)
+def test_an_impossible_prior_gives_a_message_and_no_number(tab, typed):
+    box = explorer(tab, "ECMO against")
+    for name, value in typed.items():
+        box.locator(f"[name={name}]").fill(value)
+    assert box.locator(".warning").is_visible()
+    assert set(box.locator("dd").all_text_contents()) == {"–"}
+
+
+@pytest.mark.parametrize("width", [360, 1000, 1400])
+def test_nothing_runs_off_the_page(tab, width):
+    tab.set_viewport_size({"width": width, "height": 800})
+    tab.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    tab.locator(".explorer svg .posterior").last.wait_for(state="attached")
+    spilling = """[document.documentElement, ...document.querySelectorAll('.scroll, .explorer')]
+        .filter(box => box.scrollWidth > box.clientWidth + 1).map(box => box.textContent.slice(0, 80))"""
+    assert tab.evaluate(spilling) == []
+
+
+def test_a_link_into_the_supplement_opens_it(tab):
+    link = tab.locator("a", has_text="The supplement").first
+    link.click()
+    tab.locator(f"{link.get_attribute('href')} table").first.wait_for(state="visible", timeout=5000)
