@@ -68,30 +68,48 @@ CONF
 
 submit() {
     trialbayes run --slurm --slurm-no-account --slurm-status-command squeue \
+        --default-resources slurm_partition=main \
         --slurm-init-seconds-before-status-checks 3 --seconds-between-status-checks 3 "$@"
 }
 
+# Waits until an analysis is under way, cancels its job, and prints that job's number.
+cancel_an_analysis() {
+    local run=$1 job=
+    until [[ -n $job ]]; do
+        kill -0 "$run" 2>/dev/null || fail "The run ended before a job could be cancelled."
+        sleep 0.2
+        compgen -G "results/work/receipts/clean/*" >/dev/null || continue
+        job=$(squeue --noheader --states RUNNING --format "%i %k" | awk '/analysis/ && !found++ {print $1}')
+    done
+    scancel "$job"
+    echo "$job"
+}
+
+memory_asked() {
+    squeue --noheader --states all --format "%m" "$@" | tr -d M
+}
+
 inside() {
-    local work=$1 run victim
+    local work=$1 run job
     start_slurm "$work"
     cd "$work/on slurm"
 
     submit --retries 0 >"$work/cancelled.log" 2>&1 &
     run=$!
-    until compgen -G "results/work/receipts/clean/*" >/dev/null; do
-        kill -0 $run 2>/dev/null || fail "The run ended before any job worked. See $work/cancelled.log."
-        sleep 0.2
-    done
-    victim=$(squeue --noheader --states RUNNING --format "%i %k" | awk '/analysis/ {print $1; exit}')
-    scancel "$victim"
-    wait $run && fail "The run succeeded although job $victim was cancelled."
-    [[ ! -e results/tables ]] || fail "There are tables although job $victim was cancelled."
-    echo "Cancelled job $victim in mid-analysis. The run failed, and wrote no tables."
+    job=$(cancel_an_analysis $run)
+    wait $run && fail "The run succeeded although job $job was cancelled."
+    [[ ! -e results/tables ]] || fail "There are tables although job $job was cancelled."
+    echo "Cancelled job $job. With no retries the run failed, and wrote no tables."
 
-    submit >"$work/finished.log" 2>&1 || fail "The second run failed. See $work/finished.log."
+    submit >"$work/finished.log" 2>&1 &
+    run=$!
+    job=$(cancel_an_analysis $run)
+    wait $run || fail "The second run failed. See $work/finished.log."
+    grep -qx $((2 * $(memory_asked --jobs "$job"))) <(memory_asked) || fail "Job $job was not retried with more memory."
+    echo "Cancelled job $job of the next run. It was retried with twice the memory."
     squeue --states all --format "%.4i %.10T %.5C %.11m %.11l  %k"
     diff --recursive "$work/local/results/tables" results/tables || fail "The tables differ."
-    echo "The next run finished the work, and its tables are byte for byte those of the local run."
+    echo "That run finished the work, and its tables are byte for byte those of the local run."
 }
 
 if [[ ${1:-} == --inside ]]; then

@@ -1,22 +1,27 @@
 """One revision of a study, from a package or a folder, and what differs between two of them besides their numbers."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from trialbayes.archive.chance import TextTables
 from trialbayes.archive.manifest import MANIFEST
 from trialbayes.archive.numbers import parse_tables, tables_in
-from trialbayes.archive.package import open_package
+from trialbayes.archive.package import Package, open_package
 from trialbayes.core import limits
 from trialbayes.core.errors import Problem, UserError, listing, located
 from trialbayes.core.files import read_json
 from trialbayes.plan.own_code import is_code
 from trialbayes.plan.own_rules import RECORD
 from trialbayes.plan.settings_record import SETTINGS_RECORD
+from trialbayes.readers.text import read_text
 from trialbayes.readers.yaml_tree import parse_yaml
+
+_SETTINGS = re.compile(r"config/(config|(trials|calculators|designs)/[^/]+)\.ya?ml", re.IGNORECASE)
 
 
 @dataclass
@@ -41,17 +46,25 @@ def _parsed(texts: dict[str, str]) -> dict[str, Any]:
     settings = {}
     for name, text in texts.items():
         with located(name):
-            if len(text) > limits.SETTINGS_BYTES:
-                raise UserError("This is too large for a file of settings.")
             settings[name] = parse_yaml(text)[0]
     return settings
+
+
+def _settings_in(package: Package) -> dict[str, str]:
+    """Through files on disk, so that they are decoded as they were for the run."""
+    names = [name for name in package.manifest.files if _SETTINGS.fullmatch(name) and name in package.sizes]
+    with TemporaryDirectory() as folder:
+        for name in names:
+            if package.sizes[name] > limits.SETTINGS_BYTES:
+                package.refuse(f"'{name}' has an absurd size for a file of settings.")
+            package.copy(name, Path(folder))
+        return {name: read_text(Path(folder, name)) for name in names}
 
 
 def _from_package(path: Path) -> Revision:
     with open_package(path) as package:
         manifest = package.manifest
-        files = {n: c for n, c in package.read_under("config/").items() if n not in manifest.data}
-        texts = {n: c.decode("utf-8-sig", "replace") for n, c in files.items() if n.lower().endswith((".yaml", ".yml"))}
+        texts = _settings_in(package)
         data = {name: entry.sha256 for name, entry in manifest.data.items()}
         tables = parse_tables(package.read_under("results/tables/"))
     rules = {name: entry.sha256 for name, entry in manifest.files.items() if is_code(name)}
