@@ -225,9 +225,10 @@ def test_nothing_written_holds_a_participant_or_a_path(built, pdf_text):
 
 def test_the_same_results_give_the_same_bytes_in_another_folder(built, study):
     shutil.copytree(built.root, study.root, dirs_exist_ok=True)
-    shutil.rmtree(study.root / "results/report")
+    for folder in ("report", "work/public"):
+        shutil.rmtree(study.root / "results" / folder)
     ran = study.run("report")
-    assert ran == {"write_report:report", "export_numbers", "write_manuscript"}
+    assert ran == {"write_report:report", "write_report:work/public", "export_numbers", "write_manuscript"}
     for path in built.report.iterdir():
         assert (study.root / "results/report" / path.name).read_bytes() == path.read_bytes(), path.name
 

@@ -1,4 +1,4 @@
-"""Needs the summaries and the figures. Makes the report, the named numbers, the workbook and the manuscript."""
+# Needs the summaries and the figures. Makes the report, the named numbers, the workbook and the manuscript.
 
 
 rule write_report:

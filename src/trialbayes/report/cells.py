@@ -70,7 +70,7 @@ def _rough(value: float) -> str:
 
 _FORMATS: dict[str, Callable[[float], str]] = {
     **dict.fromkeys(("n", "events", "missing", "draws", "divergences", "fragility_index"), format_count),
-    **dict.fromkeys(("ess_bulk", "ess_tail"), format_count),
+    **dict.fromkeys(("ess_bulk", "ess_tail", "size", "enrolled"), format_count),
     **dict.fromkeys(("p_value", "interaction_p", "conflict_p", "intrinsic_p"), format_p),
     **dict.fromkeys(("mean", "sd", "median", "q1", "q3", "rate", "exposure", "statistic"), format_number),
     **dict.fromkeys(("tipping_sd", "tipping_lower", "tipping_upper"), format_number),

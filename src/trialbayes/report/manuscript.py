@@ -1,6 +1,8 @@
 """A user's Markdown manuscript, with each name replaced by its number, its table or its figure's file."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from trialbayes.core.errors import Problems, UserError, located
@@ -28,18 +30,23 @@ def _table_as_markdown(table: Table) -> str:
     return "\n".join(["", header, line(["---"] * len(table.header)), *body, "", as_markdown(table.note), ""])
 
 
+def _tables(results: Results) -> Iterator[tuple[Labels, Table]]:
+    yield ("summary",), summary_table(results)
+    for trial in results.trials:
+        analyses = results.analyses_of(trial)
+        own = {labels_of(analysis): main_table(analysis) for analysis in analyses}
+        own[*labels_of(trial), "baseline"] = baseline_table(trial)
+        own[*labels_of(trial), "flow"] = flow_table([analysis for analysis in analyses if analysis.is_primary])
+        for labels, table in own.items():
+            yield labels, replace(table, note="Simulated data. " * trial.about["simulated"] + table.note)
+
+
 class Filler:
     def __init__(self, results: Results) -> None:
         self.names = named_numbers(results)
-        tables: dict[Labels, Table] = {("summary",): summary_table(results)}
-        tables |= {labels_of(analysis): main_table(analysis) for analysis in results.analyses}
-        for trial in results.trials:
-            primaries = [analysis for analysis in results.analyses_of(trial) if analysis.is_primary]
-            tables[*labels_of(trial), "baseline"] = baseline_table(trial)
-            tables[*labels_of(trial), "flow"] = flow_table(primaries)
         self.exhibits = {
             self.names.name((*labels, "table")): _table_as_markdown(table)
-            for labels, table in tables.items()
+            for labels, table in _tables(results)
             if present(table)
         }
         # Each figure by its address from results/report, where the manuscript is written.

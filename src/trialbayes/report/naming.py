@@ -12,6 +12,7 @@ from trialbayes.core.tables import Row
 from trialbayes.report.cells import is_withheld, texts
 from trialbayes.report.finding import finding
 from trialbayes.report.results import Analysis, Part, Results, repeats_a_threshold
+from trialbayes.sequential.wording import shown, whole
 
 Labels = tuple[str, ...]
 
@@ -193,6 +194,17 @@ def _add_own(names: Names, start: Labels, summary: dict[str, Any]) -> None:
         names.withheld[names.name((*start, *_split(beginning)))] = "Its fit did not pass."
 
 
+def _add_simulated(names: Names, design: Part) -> None:
+    """The rest of what a design's tables show."""
+    for row in design.rows("operating") + design.rows("operating_arms"):
+        labels = (*labels_of(design), *_split(row["scenario"]), _label("arm", row, "") if "arm" in row else "")
+        for column in (column for column, value in row.items() if value is not None):
+            if f"{column}_mcse" in row:
+                names.add((*labels, column), shown(row, column), row[column])
+            elif column in ("n_10", "n_90"):
+                names.add((*labels, column), whole(row[column]), row[column])
+
+
 def named_numbers(results: Results) -> Names:
     names = _gathered(results, Names())
     # A clash shows only at the second label, by when the first has had its name.
@@ -210,6 +222,7 @@ def _gathered(results: Results, names: Names) -> Names:
     for part in (*results.designs, *results.calculators):
         start, (summary,) = labels_of(part), part.saved.values()
         _add_own(names, start, summary)
+        _add_simulated(names, part)
         for row in part.rows("reproduction"):
             _add_claim(names, start, row)
     return names
