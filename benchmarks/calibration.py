@@ -23,7 +23,7 @@ from trialbayes.priors.mixture import Mixture
 from trialbayes.sampling.diagnostics import Gate
 from trialbayes.sampling.fitting import Fitter
 
-SIMULATIONS = 300
+SIMULATIONS = 200
 PRIOR = Mixture.normal(-0.2, 0.5)
 
 

@@ -66,15 +66,12 @@ def main() -> None:
                             errors.append(abs(p_fast - p_slow) / np.hypot(e_slow, e_fast))
                             print(name, analysis.names["variant"], prior, gaps[-1].round(3), file=sys.stderr)
     print(f"{len(gaps)} effects from {fits} fits came from the fast sampler.")
-    print(
-        f"Quantiles {SHARES}, in SDs from NUTS: RMS {np.sqrt(np.mean(np.square(gaps), axis=0)).round(3)}, worst {np.max(gaps, axis=0).round(3)}"
-    )
+    typical, worst = np.sqrt(np.mean(np.square(gaps), axis=0)).round(3), np.max(gaps, axis=0).round(3)
+    print(f"Quantiles {SHARES}, in SDs from NUTS: RMS {typical}, worst {worst}")
     print(f"{np.sum(np.array(gaps) > 0.05)} of {np.size(gaps)} are over 0.05.")
     print(f"P(effect < 0), in Monte Carlo errors from NUTS: worst {max(errors):.1f}")
     print(f"The map's P(effect < 0) against NUTS: worst {max(map_gaps):.4f}")
-    print(
-        f"Likelihood, Bayes factors, tipping point and map: median {np.median(seconds):.2f} s, worst {max(seconds):.2f} s"
-    )
+    print(f"The sensitivity analysis: median {np.median(seconds):.2f} s, worst {max(seconds):.2f} s")
 
 
 if __name__ == "__main__":

@@ -47,7 +47,8 @@ def test_init_and_run_from_an_installed_package(tmp_path, source):
 
 def test_published_estimates_need_no_cmdstan_and_no_compiler(study, tmp_path):
     (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/bash").symlink_to(shutil.which("bash"))
+    for tool in ("bash", "which"):
+        (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
     env = os.environ | {
         "PATH": str(tmp_path / "bin"),
         "TRIALBAYES_CACHE": str(tmp_path / "cache"),

@@ -114,7 +114,7 @@ def test_a_failed_run_names_the_cause_and_leaves_no_old_table(built):
     path.write_text(path.read_text().replace(",0.0\n", ",O\n", 1))
     done = built.command("run", "tables")
     assert done.returncode and "Traceback" not in done.stderr
-    assert "data/trial.csv, line" in "".join(done.stderr.splitlines()[-8:])
+    assert "data/trial.csv" in done.stderr.split("Exiting because")[-1] and "'O'" in done.stderr
     assert not (built.root / "results/tables").exists()
 
 

@@ -12,7 +12,7 @@ Tables = dict[str, list[Row]]
 KEY = ("trial", "outcome", "variant", "arm", "versus", "measure", "prior")
 # These tables are always written, with these columns first. Any other is written when it has rows.
 FIXED_COLUMNS = {
-    "effects": (*KEY, "estimate", "lower", "upper", "level", "p_value", "p_benefit", "n", "status"),
+    "effects": (*KEY, "estimate", "lower", "upper", "level", "p_value", "p_benefit", "n", "status", "reason"),
     "probabilities": (*KEY, "question", "from", "to", "probability", "mcse"),
     "bayes_factors": (*KEY, "bf10"),
     "diagnostics": (

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from trialbayes.core.digests import derive_seed
-from trialbayes.core.errors import UserError
 from trialbayes.core.tables import Row
 from trialbayes.evidence.frequentist import contrast_term, fit_classically
 from trialbayes.evidence.marginals import Sampled
@@ -35,19 +34,6 @@ def _labels(outcome: Modelled, model: Model, column: str) -> list[Row]:
         for arm in range(1, len(data.arms))
         for code, level in enumerate(subgroup.names)
     ]
-
-
-def check_subgroup(data: Dataset, column: str) -> None:
-    known = data.take(data.known).keeping_subgroup(column)
-    subgroup = known.subgroups[column]
-    if len(subgroup.names) < 2:
-        raise UserError(f"The subgroup '{column}' has fewer than two levels among those analysed. Remove it.")
-    for code, level in enumerate(subgroup.names):
-        if not (sizes := known.take(subgroup.codes == code).sizes()).all():
-            raise UserError(
-                f"Nobody in '{data.arms[sizes.argmin()]}' has '{level}' in '{column}', so that subgroup has no effect "
-                "to estimate. Merge it with another by `recode`."
-            )
 
 
 def raw_rows(outcome: Modelled, data: Dataset, column: str, level: float) -> Iterator[Row]:

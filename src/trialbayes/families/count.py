@@ -77,7 +77,7 @@ class NegativeBinomial(RowModel):
     def intraclass_correlation(self, draws: Array, scale: Array) -> Array:
         """On the count scale, at the average exposure (Leckie et al., Psychol Methods 2020;25:787)."""
         mean, between = np.average(self.y, weights=self.weight), np.expm1(scale**2)
-        return between / (between + 1 / mean + np.exp(scale**2) / _theta(self.extra(draws)))
+        return between / (between + 1 / max(mean, 0.5 / self.n) + np.exp(scale**2) / _theta(self.extra(draws)))
 
     def simulate(self, rows: Array, eta: Array, parameters: Array, rng: np.random.Generator) -> dict[str, Array]:
         theta = _theta(self.extra(parameters))

@@ -142,6 +142,19 @@ class Outcome(Settings):
         scale.link_of(value, key)
 
 
+def _check_subgroup(data: Dataset, column: str) -> None:
+    known = data.take(data.known).keeping_subgroup(column)
+    subgroup = known.subgroups[column]
+    if len(subgroup.names) < 2:
+        raise UserError(f"The subgroup '{column}' has fewer than two levels among those analysed. Remove it.")
+    for code, level in enumerate(subgroup.names):
+        if not (sizes := known.take(subgroup.codes == code).sizes()).all():
+            raise UserError(
+                f"Nobody in '{data.arms[sizes.argmin()]}' has '{level}' in '{column}', so that subgroup has no effect "
+                "to estimate. Merge it with another by `recode`."
+            )
+
+
 class Modelled(Outcome):
     """An outcome with a likelihood of its own, from participant rows or from arm totals."""
 
@@ -241,6 +254,8 @@ class Modelled(Outcome):
         for arm, size in zip(data.arms, data.take(data.known).sizes(), strict=True):
             if not size:
                 raise UserError(f"Nobody in the arm '{arm}' has a known outcome. Check the column and `where`.")
+        for column in data.subgroups:
+            _check_subgroup(data, column)
 
     @model_validator(mode="after")
     def _rows_or_totals(self) -> Self:

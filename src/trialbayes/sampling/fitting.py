@@ -27,6 +27,7 @@ IMPROPER = (
 )
 _CARE = (Care(0.8, 150, "unit_e"), Care(0.95, 500, "diag_e"), Care(0.99, 1000, "diag_e"), Care(0.999, 1000, "dense_e"))
 _MOST_GROWTH = 4.0  # of the number of draws, at one retry
+_HOPELESS = 20.0  # a shortfall in ESS that no further care will make up
 _SPARE = 1.15  # draws for each unit of ESS, were they independent and equally weighted
 # The share of shared draws that reweighting must keep. Laplace draws are cheap enough to waste half.
 _LEAST_KEPT = {"laplace": 0.45, "nuts": 0.8}
@@ -179,6 +180,10 @@ class Fitter:
             tries = f"{attempt + 1} attempt{'s' * bool(attempt)}"
             failed = replace(failed, diagnostics=fit.diagnostics, reason=f"After {tries}, {'; '.join(faults)}.")
             shortfall = fit.diagnostics.shortfall(self.gate)
-            draws = _rounded_up(min(draws * max(1.35 * shortfall, 1), usual * _MOST_GROWTH * (attempt + 1)))
+            if attempt and shortfall > _HOPELESS:
+                break
+            # More draws help only a chain that nearly mixes well enough. Any other needs more care first.
+            if not divergences and shortfall < _MOST_GROWTH:
+                draws = _rounded_up(min(draws * max(1.35 * shortfall, 1.2), 2 * _MOST_GROWTH * usual))
             level = min(level + bool(divergences or shortfall > 2 or attempt), len(_CARE) - 1)
         return failed

@@ -6,7 +6,7 @@ from trialbayes.core.errors import located
 from trialbayes.core.files import read_json, write_json
 from trialbayes.core.request import Request
 from trialbayes.core.tables import Tables
-from trialbayes.evidence.subgroups import check_subgroup, fit_shrunken, raw_rows, shrunken_rows
+from trialbayes.evidence.subgroups import fit_shrunken, raw_rows, shrunken_rows
 from trialbayes.families.context import Survey, primary_prior
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.registry import load_modelled
@@ -23,7 +23,6 @@ def run(request: Request) -> None:
         overall = Survey.of(outcome.model(data))
         name, prior = primary_prior(outcome, data, overall)
         for column in data.subgroups:
-            check_subgroup(data, column)
             model = outcome.model(data, subgroup=column, shrink=True)
             fit = fit_shrunken(program, overall, model, prior, gate, settings["seed"], column)
             tables["subgroups"] += raw_rows(outcome, data, column, level)
