@@ -15,6 +15,7 @@ outcomes:
     level: 0.95
     n: 493
     thresholds: -6
+    priors: [flat]
     claims: {below_-6: 87%, p_value: <0.0001}
     variants:
       rounded:

@@ -15,5 +15,6 @@ outcomes:
     site: site
     subgroups: [sod]
     important: 0.8
+    priors: [weak, flat, sceptical, enthusiastic, pessimistic]
     variants:
       unadjusted: {covariates: [], factors: [], site: null, subgroups: [], priors: [weak]}

@@ -9,7 +9,14 @@ from trialbayes.calculators.alternatives import t_log_density
 from trialbayes.calculators.base import Calculator
 from trialbayes.calculators.result import Number, Result, p_value, probability
 from trialbayes.core.errors import UserError, listing
-from trialbayes.core.formatting import MISSING, format_level, format_number, format_parts, format_probability
+from trialbayes.core.formatting import (
+    MISSING,
+    format_level,
+    format_number,
+    format_parts,
+    format_probability,
+    limit_errors,
+)
 from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Scale
 from trialbayes.core.settings import Label, OneOrMore
@@ -66,7 +73,9 @@ class TwoApproaches(Calculator):
 
 def effect_cells(row: Row, scale: Scale) -> dict[str, Number | str]:
     keys, kind = ("estimate", "lower", "upper"), "share" if scale.measure == "risk_difference" else ""
-    texts = format_parts(row["estimate"], row["lower"], row["upper"], row.get("mcse"), scale.is_ratio)
+    texts = format_parts(
+        row["estimate"], row["lower"], row["upper"], row.get("mcse"), scale.is_ratio, limit_errors(row)
+    )
     errors = (row.get("mcse"), row.get("lower_mcse"), row.get("upper_mcse"))
     cells: dict[str, Number | str] = {"effect": "{} ({} to {})".format(*texts), "p_value": MISSING, "benefit": MISSING}
     cells |= {k: Number(row[k], text, e, kind, row["level"]) for k, text, e in zip(keys, texts, errors, strict=True)}

@@ -1,6 +1,8 @@
 """The one formatter for every number that a person reads."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 MISSING = "–"
 
@@ -126,3 +128,8 @@ def format_effect(
         return format_number(estimate, mcse)
     lower, upper = (0.0 if ratio else -math.inf) if lower is None else lower, math.inf if upper is None else upper
     return "{} ({} to {})".format(*format_parts(estimate, lower, upper, mcse, ratio, limit_mcse))
+
+
+def limit_errors(row: Mapping[str, Any]) -> tuple[float, float]:
+    """The Monte Carlo errors of a table row's limits."""
+    return float(row.get("lower_mcse") or 0), float(row.get("upper_mcse") or 0)

@@ -87,11 +87,11 @@ class Separation:
 
 def _firth_peak(model: Model, origin: Array, directions: Array, start: Array) -> Peak:
     """Maximises the penalised likelihood over `origin + directions @ position`."""
-    count = model.design.n_fixed
+    index = _ungrouped(model) if model.extra_can_separate else np.arange(model.design.n_fixed)
 
     def penalty(position: Array) -> float:
-        information = model.derivatives(origin + directions @ position)[1][:count, :count]
-        return np.linalg.slogdet(information + _RIDGE * np.eye(count))[1] / 2
+        information = model.derivatives(origin + directions @ position)[1][np.ix_(index, index)]
+        return np.linalg.slogdet(information + _RIDGE * np.eye(len(index)))[1] / 2
 
     def derivatives(position: Array) -> Derivatives:
         gradient, precision = model.derivatives(origin + directions @ position)
@@ -135,7 +135,8 @@ def firth(model: Model) -> ClassicalFit:
     peak = _firth_peak(model, np.zeros(model.size), axes, model.start()[index])
     at, method = axes @ peak.at, f"{model.name} with Firth's penalty, because the data are separated"
     profile = partial(_firth_limits, model, at, peak.height)
-    return ClassicalFit(at, embed(peak.covariance, index, model.size), method, peak.converged, profile=profile)
+    finite = peak.converged and bool((np.diag(peak.covariance)[: model.n_effects] < _INFINITE_SE**2).all())
+    return ClassicalFit(at, embed(peak.covariance, index, model.size), method, finite, profile=profile)
 
 
 def restricted_fit(model: Model, method: str) -> ClassicalFit:

@@ -41,6 +41,7 @@ class Model:
     has_intercept: ClassVar[bool] = True
     merges_rows: ClassVar[bool] = True
     can_separate: ClassVar[bool] = True
+    extra_can_separate: ClassVar[bool] = False
     # The residual variance on the link scale, for the intraclass correlation.
     latent_variance: ClassVar[float] = np.pi**2 / 3
 

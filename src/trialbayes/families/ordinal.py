@@ -39,6 +39,7 @@ class ProportionalOdds(RowModel):
 
     stan_family = 4
     has_intercept = False
+    extra_can_separate = True
     name = "proportional-odds regression"
 
     def __init__(self, data: Dataset, levels: list[str], **options: Any) -> None:

@@ -214,7 +214,8 @@ def common_methods(results: Results) -> Iterator[Block]:
     if _stan_versions(results.analyses):
         first = (
             f"Each posterior was first tried by {_SAMPLERS['laplace']}. Where that did not pass, and for hierarchical "
-            f"models and separated data, it was drawn by {_SAMPLERS['nuts']}."
+            f"models and separated data, it was drawn by {_SAMPLERS['nuts']}. A NUTS fit with a Pareto k is one run "
+            "under a flat prior, reweighted in the same way."
         )
         yield Paragraph(
             first if sampling["sampler"] == "auto" else f"Every posterior was drawn by {_SAMPLERS['nuts']}."

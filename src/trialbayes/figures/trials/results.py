@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from trialbayes.core.files import read_json
-from trialbayes.core.formatting import format_effect, format_level
+from trialbayes.core.formatting import format_effect, format_level, limit_errors
 from trialbayes.core.scale import Scale
 from trialbayes.core.tables import Row, Tables
 from trialbayes.figures.style import BENEFIT, GREY, HARM, SERIES, Drawing
@@ -26,10 +24,7 @@ def series_style(index: int) -> Style:
 
 
 def effect_text(row: Row, ratio: bool) -> str:
-    lower, upper = row.get("lower"), row.get("upper")
-    if ratio and "upper" in row:
-        lower, upper = lower or 0.0, np.inf if upper is None else upper
-    return format_effect(row["estimate"], lower, upper, row.get("mcse"), ratio)
+    return format_effect(row["estimate"], row.get("lower"), row.get("upper"), row.get("mcse"), ratio, limit_errors(row))
 
 
 def is_withheld(row: Row) -> bool:
