@@ -2,7 +2,10 @@ title: Rectal indomethacin after ERCP
 source: Elmunzer et al., N Engl J Med 2012;366:1414
 data: data/indomethacin.csv
 id: id
-arm: {column: rx, control: 0_placebo}
+recode:
+  rx: {0_placebo: placebo, 1_indomethacin: indomethacin}
+  sod: {0_no: no sphincter dysfunction, 1_yes: sphincter dysfunction}
+arm: {column: rx, control: placebo}
 outcomes:
   pancreatitis:
     title: Pancreatitis

@@ -1,9 +1,10 @@
 title: Interferon gamma in chronic granulomatous disease
 source: International CGD Cooperative Study Group, N Engl J Med 1991;324:509
-note: Arm 0 is placebo and arm 1 is interferon. Follow-up is in days.
+note: Follow-up is in days, so rates are per day.
 data: data/interferon.csv
 id: id
-arm: {column: treat, control: 0}
+recode: {treat: {0: placebo, 1: interferon}}
+arm: {column: treat, control: placebo}
 outcomes:
   infections:
     title: Serious infections

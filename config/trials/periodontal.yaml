@@ -2,7 +2,8 @@ title: Periodontal treatment in pregnancy (OPT)
 source: Michalowicz et al., N Engl J Med 2006;355:1885
 data: data/periodontal.csv
 id: PID
-arm: {column: Group, control: C}
+recode: {Group: {C: control, T: treatment}}
+arm: {column: Group, control: control}
 show_individuals: true
 outcomes:
   pocket_depth:

@@ -1,8 +1,9 @@
 title: Chemotherapy for inoperable lung cancer (Veterans Administration)
 source: Kalbfleisch and Prentice, The Statistical Analysis of Failure Time Data, 1980
-note: Arm 1 is the standard treatment and arm 2 the test treatment. Times are in days.
+note: Times are in days.
 data: data/veterans.csv
-arm: {column: trt, control: 1}
+recode: {trt: {1: standard, 2: test}}
+arm: {column: trt, control: standard}
 outcomes:
   death:
     title: Death

@@ -10,21 +10,24 @@ from trialbayes.evidence.findings import Belief, Findings
 from trialbayes.evidence.likelihood import ArmLikelihood
 from trialbayes.priors.mixture import FLAT, Mixture
 
-_POINTS = 241
+_POINTS = 401
 _RANK_BINS = 20
 _TRACE_LENGTH = 500
 
 
 def _densities(findings: Findings, arm: str, likelihood: ArmLikelihood | None) -> dict[str, Any]:
-    """For each prior that was not withheld, on a grid of its own. Densities are per unit of the link scale."""
+    """For each prior that was not withheld. Densities are per unit of the link scale."""
     scale, context, curves = findings.outcome.scale, findings.context, {}
     marks = [0.0, *(mark for mark in (context.important, context.margin) if mark is not None)]
     if likelihood:
         marks += [likelihood.estimate - 3.3 * likelihood.se, likelihood.estimate + 3.3 * likelihood.se]
-    for name, belief in ((name, belief) for name, belief in findings.beliefs.items() if not belief.reason):
-        posterior = belief.effects[findings.against_control(arm)]
-        low, high = (end([*posterior.quantile([0.0005, 0.9995]), *marks]) for end in (min, max))
-        x = np.linspace(low - (high - low) / 12, high + (high - low) / 12, _POINTS)
+    posteriors = {
+        name: b.effects[findings.against_control(arm)] for name, b in findings.beliefs.items() if not b.reason
+    }
+    marks += [end for posterior in posteriors.values() for end in posterior.quantile([0.0005, 0.9995])]
+    x = np.linspace(min(marks) - np.ptp(marks) / 12, max(marks) + np.ptp(marks) / 12, _POINTS)
+    for name, posterior in posteriors.items():
+        belief = findings.beliefs[name]
         curves[name] = {"x": scale.from_link(x), "posterior": posterior.density(x), "above": 1 - posterior.cdf(x)}
         curves[name]["prior"] = None if belief.prior.is_flat else np.exp(belief.prior.log_density(x))
         curves[name]["likelihood"] = None

@@ -102,6 +102,6 @@ class Sampled(Marginal):
         return share, float(max(batches.mean(axis=1).std(ddof=1) / np.sqrt(len(batches)), least))
 
     def density(self, x: Array) -> Array:
-        width = max(0.17 * np.subtract(*self.quantile([0.75, 0.25])) / 1.35 / (x[1] - x[0]), 0.5)
+        width = max(0.2 * np.subtract(*self.quantile([0.75, 0.25])) / 1.35 / (x[1] - x[0]), 0.5)
         kernel = np.exp(-(((np.arange(len(x))[:, None] - np.arange(len(x))) / width) ** 2) / 2)
         return kernel @ super().density(x) / kernel.sum(axis=1)
