@@ -46,6 +46,7 @@ TaskPlugin=task/none
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 SlurmdParameters=config_overrides
+EnforcePartLimits=ALL
 MpiDefault=none
 ReturnToService=2
 StateSaveLocation=$work/slurm/state

@@ -1,6 +1,8 @@
 # Used by `trialbayes run --slurm`. Each job's threads, memory and run time come from the workflow.
 executor: slurm
 jobs: 100
+# The most for any one job. The parts of an analysis that would need more take turns.
+cores: 4
 # The login node runs only the toolchain, the tables and the report.
 local-cores: 2
 # Each retry doubles the memory and the run time.
