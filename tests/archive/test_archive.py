@@ -112,3 +112,23 @@ def test_a_path_of_this_machine_in_a_comment_is_named(copy):
     with (copy.root / "config/trials/rows.yaml").open("a") as file:
         file.write(f"# copied from {copy.root}/old.yaml\n")
     assert "config/trials/rows.yaml, line 10: A package must hold no path" in copy.command("archive", "a.zip").stderr
+
+
+def test_rows_pasted_into_a_rule_are_refused(copy):
+    rows = (copy.root / "config/export.csv").read_text().splitlines()[5:8]
+    with (copy.root / "rules/prepare.smk").open("a") as file:
+        file.write(f"\nCHECKED = {rows}\n")
+    assert "rules/prepare.smk: It holds rows of config/export.csv" in copy.command("archive", "a.zip").stderr
+
+
+def test_a_script_that_makes_rows_out_of_nothing_stays_out(copy):
+    rule = (
+        'rule prepare:\n    input: "raw/rows.sh"\n    output: "derived/rows.csv"\n    shell: "sh {input} > {output}"\n'
+    )
+    copy.write("rules/prepare.smk", rule)
+    copy.write("raw/rows.sh", f"cat <<END\n{(copy.root / 'derived/rows.csv').read_text()}END\n")
+    copy.run("derived/rows.csv")
+    assert copy.command("archive", "a.zip").returncode == 0
+    files = files_of(copy.root / "a.zip")
+    assert not [name for name, content in files.items() if b"PERSON" in content]
+    assert list(json.loads(files["manifest.json"])["data"]) == ["derived/rows.csv"]

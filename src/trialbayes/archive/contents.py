@@ -1,13 +1,13 @@
 """The allow-list: every file that goes into a package is named by the plan, or by one of the user's own rules."""
 
 import re
-import sys
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from trialbayes.archive.leaks import refuse_local_paths, refuse_quoted_rows
 from trialbayes.archive.manifest import stays_inside
 from trialbayes.archive.own_files import STARTER, OwnFiles
-from trialbayes.archive.zipping import Content, content_of
+from trialbayes.archive.zipping import Content
 from trialbayes.calculators import TwoApproaches
 from trialbayes.core.errors import Problem, UserError
 from trialbayes.core.files import shipped
@@ -100,13 +100,16 @@ def gather(plan: Plan, own: OwnFiles, with_data: bool) -> Contents:
     study = plan.study
     analysed = {name for name in analysed_files(study) if Path(name).is_file()}
     raw = own.data | {name for name in analysed if local_name(name) not in own.made_from}
-    words = {*settings_files(study), *own.code, *filter(None, [getattr(study.config, "manuscript", None)])}
+    code = own.code if with_data else own.code - own.private
+    words = {*settings_files(study), *code, *filter(None, [study.config.manuscript])}
     places = _places({*analysed_files(study), *raw, *words}, own)
     # Rows stay rows, wherever they lie and whatever else names them.
     rows = {Path(name).resolve() for name in raw | analysed}
     raw |= {name for name in words if Path(name).resolve() in rows}
     moves = {name: place for name, place in places.items() if name != place}
     public = _with_new_paths({places[name]: Path(name) for name in words - raw}, moves)
+    if not with_data:
+        refuse_quoted_rows(public, [Path(name) for name in sorted(raw | analysed)])
     public.setdefault("Snakefile", STARTER)
     if shipped("workflow") == Path.cwd() / "workflow":
         # A checkout's Snakefile includes the workflow by its place there.
@@ -114,21 +117,8 @@ def gather(plan: Plan, own: OwnFiles, with_data: bool) -> Contents:
     if with_data and Path("data/README.md").is_file():
         public["data/README.md"] = Path("data/README.md")
     public |= result_files(plan, with_data)
-    _refuse_local_paths(public, [name for name in moves if name.startswith("/")])
+    refuse_local_paths(public, [name for name in moves if name.startswith("/")])
     data = {places[name]: Path(name) for name in sorted(raw) if Path(name).is_file()}
     return Contents(
         public, data, {file: [n for n in names if n in data] for file, names in _needs(study, own, places).items()}
     )
-
-
-def _refuse_local_paths(files: dict[str, Content], moved: list[str]) -> None:
-    folders = {str(folder).rstrip("/") + "/" for folder in (Path.cwd(), Path.home(), sys.prefix)} - {"/", "/usr/"}
-    pattern = re.compile(rb"(?<![\w.+/-])(" + b"|".join(re.escape(p.encode()) for p in [*folders, *moved]) + b")")
-    problems = []
-    for name, content in files.items():
-        if not name.endswith((".nc", ".png")) and (found := pattern.search(text := content_of(content))):
-            message = f"A package must hold no path of this machine, and here is '{found[0].decode()}'. Remove it."
-            line = text.count(b"\n", 0, found.start()) + 1
-            problems.append(Problem(message, name, f"line {line}"))
-    if problems:
-        raise UserError(*problems)

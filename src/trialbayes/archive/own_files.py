@@ -17,6 +17,7 @@ STARTER = PACKAGE / "cli/assets/starter/Snakefile"
 class OwnFiles:
     code: set[str] = field(default_factory=set)
     data: set[str] = field(default_factory=set)  # what the rules read and no rule makes
+    private: set[str] = field(default_factory=set)  # code that gives rows out of no data file, and so may hold them
     made_from: dict[str, set[str]] = field(default_factory=dict)  # for each file that they make, its share of the data
 
 
@@ -70,4 +71,6 @@ def own_files(analysed: list[str]) -> OwnFiles:
 
     # What a rule made out of nothing on disk, as a download is, cannot be counted on to come again, and so is raw.
     own.made_from = {name: found for name in map(local_name, analysed) if name in makers and (found := sources(name))}
+    for name in {local_name(name) for name in analysed} & set(makers) - set(own.made_from):
+        own.private |= set(filter(is_code, reads[id(makers[name])]))
     return own

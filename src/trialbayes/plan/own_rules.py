@@ -61,12 +61,15 @@ def _beside_rule(rule: Any, name: object) -> str:
 
 
 def _files_read(job: Any) -> list[str]:
-    """Its inputs, its script and environment, and what its command names."""
+    """Its inputs, its script and environment, and what its command and its scripts name."""
     rule = job.rule
     files = {*map(str, job.input), *(_beside_rule(rule, name) for name in (rule.script, rule.notebook, rule.conda_env))}
     files |= named_in(job.shellcmd or rule.run_func_src or "")
-    files -= {"", *map(str, job.output), *map(str, job.log)}
-    return sorted(files | with_helpers(set(filter(is_code, files))))
+    own = {"", *map(str, job.output), *map(str, job.log)}
+    scripts = with_helpers(set(filter(is_code, files - own)))
+    for script in filter(Path.is_file, map(Path, scripts)):
+        files |= named_in(script.read_text(errors="replace"))
+    return sorted((files | scripts) - own)
 
 
 def write_record(root: Path, workflow: Any) -> None:
