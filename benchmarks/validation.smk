@@ -13,7 +13,7 @@ import calibration
 import intervals
 
 STAN = digest_path(shipped("stan"))
-WORK = f"results/validation/{STAN[:12]}"
+WORK = "results/validation"
 
 
 def gather(paths, target):
@@ -25,7 +25,7 @@ rule calibration:
     input:
         # A model with sites always goes to NUTS.
         [
-            f"{WORK}/calibration/{name}.{sampler}.json"
+            f"{WORK}/{STAN[:12]}/{name}.{sampler}.json"
             for name, case in calibration.CASES.items()
             for sampler in (["nuts"] if case.sites else ["auto", "nuts"])
         ],
@@ -44,7 +44,7 @@ rule calibrate:
     input:
         "benchmarks/calibration.py",
     output:
-        f"{WORK}/calibration/{{name}}.{{sampler}}.json",
+        f"{WORK}/{STAN[:12]}/{{name}}.{{sampler}}.json",
     shell:
         "{sys.executable:q} {input} {wildcards.name} {wildcards.sampler} {output}"
 

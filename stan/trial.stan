@@ -25,6 +25,7 @@ data {
   vector<lower=0>[family == 6 ? 0 : n_rows] weight;
   vector[family == 3 ? n_rows : 0] log_exposure;
   vector<lower=0>[family == 4 ? n_extra - 1 : 0] level_size;
+  array[family == 4] int<lower=1, upper=n_extra> middle_cut;
 
   vector<lower=0>[family == 2 ? n_effects + 1 : 0] arm_events;
   vector<lower=0>[family == 2 ? n_effects + 1 : 0] arm_others;
@@ -96,8 +97,8 @@ model {
     target += negative_binomial_rows_lupmf(y | x, beta, group, intercepts, weight, weighted, log_exposure, extra[1]);
     target += dispersion_prior(extra[1]);
   } else if (family == 4) {
-    vector[n_extra] cuts = cut_points(extra);
     vector[n_extra - 1] log_gaps = tail(extra, n_extra - 1);
+    vector[n_extra] cuts = cut_points(extra[1], middle_cut[1], log_gaps);
     target += logistic_rows_lupmf(y | x, beta, group, cut_intercepts(cuts, intercepts), weight, weighted);
     target += gap_terms(log_gaps, level_size) + normal_lupdf(cuts | 0, nuisance_sd) + sum(log_gaps);
   } else if (family == 5) {

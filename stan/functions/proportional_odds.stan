@@ -3,9 +3,10 @@
 // whose intercept is their group's less a cut point.
 // Stan's own `ordered_logistic_glm` is slower, and takes neither weights nor varying intercepts.
 
-// From the first cut point and the log of each gap.
-vector cut_points(vector extra) {
-  return cumulative_sum(append_row(extra[1], exp(tail(extra, rows(extra) - 1))));
+// From the value of one cut point, which one it is, and the log of each gap.
+vector cut_points(real value, int which, vector log_gaps) {
+  vector[rows(log_gaps) + 1] from_first = cumulative_sum(append_row(0, exp(log_gaps)));
+  return value + from_first - from_first[which];
 }
 
 // For each group in turn, one intercept for each cut point.

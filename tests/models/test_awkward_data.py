@@ -165,3 +165,11 @@ def test_importance_weights_point_the_right_way_and_k_warns():
     weights, k = smooth_weights(stats.norm.logpdf(z, 0.3, 0.9) - stats.norm.logpdf(z))
     assert weights @ z == approx(0.3, abs=0.02) and k < 0.5
     assert smooth_weights(stats.norm.logpdf(z, 0, 3) - stats.norm.logpdf(z))[1] > 0.6
+
+
+def test_one_participant_at_the_end_of_a_scale_does_not_trouble_the_sampler(study):
+    rows = simulated.rows("ordinal")
+    rows["y"] = rows["y"].clip(lower=1).mask(rows.index == 0, 0)
+    study.trial({"y": {"type": "ordinal", **simulated.KEYS["ordinal"], "priors": ["weak"]}}, rows)
+    study.write("config/config.yaml", "sampling: {sampler: nuts, retries: 1}")
+    assert study.build().row("diagnostics")["status"] == "ok"

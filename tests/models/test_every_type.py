@@ -51,7 +51,8 @@ def scipy_log_likelihood(kind, model, parameters):
     if kind == "continuous":
         return stats.norm.logpdf(y, model.centre + model.unit * eta, model.unit * np.exp(extra[0])).sum()
     if kind == "ordinal":
-        cuts = np.array([-np.inf, *np.cumsum([extra[0], *np.exp(extra[1:])]), np.inf])
+        cuts = np.cumsum([0, *np.exp(extra[1:])])
+        cuts = np.array([-np.inf, *(extra[0] + cuts - cuts[model.middle]), np.inf])
         return np.log(
             stats.logistic.cdf(cuts[y.astype(int) + 1] - eta) - stats.logistic.cdf(cuts[y.astype(int)] - eta)
         ).sum()

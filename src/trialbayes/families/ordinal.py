@@ -19,23 +19,11 @@ from trialbayes.families.outcome import Modelled
 from trialbayes.families.standardise import standardise
 
 
-def _cut_points(extra: Array) -> Array:
-    return np.cumsum(np.concatenate([extra[..., :1], np.exp(extra[..., 1:])], axis=-1), axis=-1)
-
-
-def _jacobian(extra: Array) -> Array:
-    return np.tril(np.ones((len(extra), len(extra)))) * np.append(1, np.exp(extra[1:]))
-
-
-def _by_extra(extra: Array, gradient: Array, hessian: Array) -> tuple[Array, Array]:
-    """Derivatives by the cut points, as derivatives by the extra parameters."""
-    jacobian = _jacobian(extra)
-    slope = gradient @ jacobian
-    return slope, jacobian.T @ hessian @ jacobian + np.diag(np.append(0, slope[1:]))
-
-
 class ProportionalOdds(RowModel):
-    """The extra parameters are the first cut point and the log of each gap. A level that nobody has gets no gap."""
+    """The extra parameters are the middle cut point and the log of each gap. A level that nobody has gets no gap.
+
+    Measured from an end of the scale, where few may be, the well-known cut points would lie along a narrow curved ridge.
+    """
 
     stan_family = 4
     has_intercept = False
@@ -52,14 +40,30 @@ class ProportionalOdds(RowModel):
         self.n_extra = len(self.seen) - 1
         cuts = np.arange(self.n_extra)
         self.above, self.below = (1.0 * (self.rank[:, None] == cuts + shift) for shift in (0, 1))
+        self.crude_cuts = logit(np.cumsum(np.bincount(self.rank, self.weight))[:-1] / self.weight.sum())
+        self.middle = int(np.abs(self.crude_cuts).argmin()) if self.n_extra else 0
+        # How each gap moves each cut point.
+        self.steps = 1.0 * (cuts[:, None] >= cuts[1:]) - (self.middle >= cuts[1:])
 
     def start(self) -> Array:
-        cuts = logit(np.cumsum(np.bincount(self.rank, self.weight))[:-1] / self.weight.sum())
-        return np.concatenate([np.zeros(self.design.size), cuts[:1], np.log(np.diff(cuts))])
+        middle = self.crude_cuts[self.middle : self.middle + 1]
+        return np.concatenate([np.zeros(self.design.size), middle, np.log(np.diff(self.crude_cuts))])
+
+    def _cut_points(self, extra: Array) -> Array:
+        return extra[..., :1] + np.exp(extra[..., 1:]) @ self.steps.T
+
+    def _jacobian(self, extra: Array) -> Array:
+        return np.hstack([np.ones((len(extra), 1)), self.steps * np.exp(extra[1:])])
+
+    def _by_extra(self, extra: Array, gradient: Array, hessian: Array) -> tuple[Array, Array]:
+        """Derivatives by the cut points, as derivatives by the extra parameters."""
+        jacobian = self._jacobian(extra)
+        slope = gradient @ jacobian
+        return slope, jacobian.T @ hessian @ jacobian + np.diag(np.append(0, slope[1:]))
 
     def _bounds(self, eta: Array, extra: Array) -> tuple[Array, Array, Array]:
         """Each row's distance to the cut points around its level, and each level's width."""
-        cuts = np.concatenate([[-np.inf], _cut_points(extra), [np.inf]])
+        cuts = np.concatenate([[-np.inf], self._cut_points(extra), [np.inf]])
         return cuts[self.rank] - eta, cuts[self.rank + 1] - eta, np.diff(cuts)
 
     def log_densities(self, eta: Array, extra: Array) -> Array:
@@ -75,16 +79,16 @@ class ProportionalOdds(RowModel):
         def extra_extra(weight: Array) -> Array:
             neighbours = np.diag(((weight * across) @ self.below)[:-1], 1)
             own = (weight * (bend_up + across)) @ self.above + (weight * (bend_down + across)) @ self.below
-            return _by_extra(extra, weight @ by_cuts, neighbours + neighbours.T - np.diag(own))[1]
+            return self._by_extra(extra, weight @ by_cuts, neighbours + neighbours.T - np.diag(own))[1]
 
         cross = self.above * bend_up[:, None] + self.below * bend_down[:, None]
         return Slopes(
-            down - up, -bend_up - bend_down, by_cuts @ _jacobian(extra), cross @ _jacobian(extra), extra_extra
+            down - up, -bend_up - bend_down, by_cuts @ self._jacobian(extra), cross @ self._jacobian(extra), extra_extra
         )
 
     def extra_prior(self, extra: Array) -> tuple[float, Array, Array]:
-        cuts, precision = _cut_points(extra), NUISANCE_SD**-2
-        gradient, hessian = _by_extra(extra, -precision * cuts, -precision * np.eye(len(cuts)))
+        cuts, precision = self._cut_points(extra), NUISANCE_SD**-2
+        gradient, hessian = self._by_extra(extra, -precision * cuts, -precision * np.eye(len(cuts)))
         return float(extra[1:].sum() - precision * cuts @ cuts / 2), gradient + (np.arange(len(cuts)) > 0), -hessian
 
     def stan_data(self) -> dict[str, Any]:
@@ -93,17 +97,18 @@ class ProportionalOdds(RowModel):
         rows, cut = np.append(over, under), np.append(self.rank[over] - 1, self.rank[under])
         intercept = cut + (self.n_extra * self.design.group[rows] if self.design.n_groups else 0)
         stacked = {"x": self.design.x[rows], "y": (cut < self.rank[rows]).astype(int), "weight": self.weight[rows]}
-        return stacked | {"group": intercept + 1, "level_size": np.bincount(self.rank, self.weight)[1:-1]}
+        levels = {"level_size": np.bincount(self.rank, self.weight)[1:-1], "middle_cut": [self.middle + 1]}
+        return stacked | levels | {"group": intercept + 1}
 
     def absolute(self, draws: Array, rng: np.random.Generator) -> Absolute:
-        cuts = _cut_points(self.extra(draws))
+        cuts = self._cut_points(self.extra(draws))
         at_most = standardise(self, draws, lambda eta, part: expit(cuts[part, :, None] - eta[:, None]), self.n_extra)
         shares = np.zeros((*at_most.shape[:2], len(self.levels)))
         shares[..., self.seen] = np.diff(at_most, prepend=0, append=1)
         return {("probability", level): shares[..., code] for code, level in enumerate(self.levels)}
 
     def simulate(self, rows: Array, eta: Array, parameters: Array, rng: np.random.Generator) -> dict[str, Array]:
-        rank = np.searchsorted(_cut_points(self.extra(parameters)), eta + rng.logistic(size=len(rows)))
+        rank = np.searchsorted(self._cut_points(self.extra(parameters)), eta + rng.logistic(size=len(rows)))
         return {"y": self.seen[rank].astype(float)}
 
     def statistics(self, outcome: dict[str, Array], weight: Array) -> dict[str, float]:

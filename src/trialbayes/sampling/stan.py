@@ -25,7 +25,7 @@ from trialbayes.sampling.coordinates import Coordinates
 CHAINS = 4
 
 _UNUSED = (
-    *("x", "group", "y", "weight", "log_exposure", "level_size", "arm_events", "arm_others"),
+    *("x", "group", "y", "weight", "log_exposure", "level_size", "middle_cut", "arm_events", "arm_others"),
     *("products", "observed", "pattern_size", "event_row", "with_ties", "without_ties", "through"),
 )
 
