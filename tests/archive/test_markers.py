@@ -53,7 +53,7 @@ def opened(name, content):
                 yield from opened(f"{name}/{inner}", zipped.read(inner))
     elif name.endswith(".pdf"):
         for page in PdfReader(io.BytesIO(content)).pages:
-            yield name, page.extract_text().encode() if "report" in name else page.get_contents().get_data()
+            yield name, page.get_contents().get_data() if "/figures/" in name else page.extract_text().encode()
 
 
 @pytest.fixture(scope="module")

@@ -43,13 +43,13 @@ def test_it_runs_as_a_module_beside_another_workflows_config(study, built):
     study.write("config/config.yaml", "samples: samples.tsv")
     shutil.copytree(built.root / "derived", study.root / "trials/derived")
     shutil.copytree(built.root / "config", study.root / "trials/config")
-    study.run()
-    assert (study.root / "count.txt").read_text().strip() == "5"
-    effects = "results/tables/effects.csv"
-    assert (study.root / "trials" / effects).read_text() == (built.root / effects).read_text()
+    cleaned = "results/work/trials/rows/pain/primary/flow.json"
+    study.run(f"trials/{cleaned}")
+    assert (study.root / "trials" / cleaned).read_text() == (built.root / cleaned).read_text()
     (study.root / "trials/config/trials/rows.yaml").unlink()
     study.run()
-    assert not (study.root / "trials/results/draws/rows").exists()
+    assert (study.root / "count.txt").read_text().strip() == "3"
+    assert not (study.root / "trials" / cleaned).exists()
 
 
 def test_a_second_run_or_an_archive_waits_for_the_first(copy):
