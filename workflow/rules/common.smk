@@ -7,7 +7,6 @@ from pathlib import Path
 
 from trialbayes.core.files import shipped
 from trialbayes.core.request import work_file
-from trialbayes.plan.own_rules import write_record
 from trialbayes.plan.session import session_of
 from trialbayes.plan.whole import STEPS
 
@@ -21,7 +20,7 @@ RUN = "{params.python:q} -P -m trialbayes.steps {params.request:q} {threads}"
 if PREFIX != ".":
     RUN = f"cd {shlex.quote(PREFIX)} && {RUN}"
 elif workflow.is_main_process:
-    atexit.register(write_record, SESSION.root, workflow)
+    atexit.register(SESSION.close, workflow)
 REPORT_TEXTS = shipped("workflow") / "report"
 
 
@@ -34,10 +33,6 @@ wildcard_constraints:
 
 onstart:
     SESSION.start()
-
-
-onsuccess:
-    SESSION.succeed()
 
 
 onerror:

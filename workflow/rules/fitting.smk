@@ -1,4 +1,4 @@
-"""Needs clean data. Makes the frequentist fit, the draws under each prior, their summary and the tables."""
+# Needs clean data. Makes the frequentist fit, the draws under each prior, their summary and the tables.
 
 
 rule toolchain:
@@ -8,9 +8,9 @@ rule toolchain:
         **outputs("toolchain"),
     log:
         log("toolchain"),
+    localrule: True
     conda:
         ENVIRONMENT
-    localrule: True
     params:
         python=sys.executable,
     shell:
@@ -24,9 +24,9 @@ rule compile:
         **outputs("compile"),
     log:
         log("compile"),
+    localrule: True
     conda:
         ENVIRONMENT
-    localrule: True
     params:
         python=sys.executable,
     shell:
@@ -130,9 +130,9 @@ rule gather_tables:
         **outputs("tables"),
     log:
         log("tables"),
+    localrule: True
     conda:
         ENVIRONMENT
-    localrule: True
     params:
         python=sys.executable,
     shell:

@@ -33,7 +33,7 @@ class Dataset:
     def known(self) -> Array:
         """Which rows have an outcome, at one visit at least."""
         y = self.outcome["y"]
-        return ~np.isnan(y if y.ndim == 2 else y[:, None]).all(axis=1)
+        return np.asarray(~np.isnan(y if y.ndim == 2 else y[:, None]).all(axis=1))
 
     def sizes(self) -> Array:
         return np.bincount(self.arm, self.weight, len(self.arms))

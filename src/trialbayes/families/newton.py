@@ -55,7 +55,7 @@ def climb(
                 return Peak(at, height, np.eye(len(index)), False)
             precision = positive_definite(precision)
             step = np.linalg.solve(precision, gradient)
-            gain = gradient @ step / 2
+            gain = float(gradient @ step) / 2
             if gain < tolerance:
                 return Peak(at, height, precision, True)
             step *= min(1, 5 / np.abs(step).max())

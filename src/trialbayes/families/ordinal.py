@@ -22,7 +22,7 @@ from trialbayes.families.standardise import standardise
 class ProportionalOdds(RowModel):
     """The extra parameters are the middle cut point and the log of each gap. A level that nobody has gets no gap.
 
-    Measured from an end of the scale, where few may be, the well-known cut points would lie along a narrow curved ridge.
+    Measured from an end of the scale, where few may be, the other cut points would lie along a narrow curved ridge.
     """
 
     stan_family = 4

@@ -80,7 +80,7 @@ class Ledger:
         stale = {job.request for job, _ in self.stale}
         for job in self.jobs:
             stamp = time.time_ns() if job.request in stale else self._receipts[job.receipt]["stamp"]
-            request = {"step": job.step.name, "key": job.key, "settings": job.settings}
+            request: dict[str, Any] = {"step": job.step.name, "key": job.key, "settings": job.settings}
             request |= {"inputs": job.inputs, "outputs": job.outputs, "stamp": stamp}
             if digest_value(_read_if_whole(self.root / job.request)) != digest_value(request):
                 write_json(self.root / job.request, request)

@@ -1,18 +1,19 @@
-"""What happens around one run of Snakemake: before it looks, and when it starts, succeeds or fails."""
+"""What happens around one run of Snakemake: before it looks, and when it starts, fails or ends."""
 
 import sys
 import time
 from functools import cache
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from filelock import FileLock, Timeout
 
 from trialbayes.core.errors import UserError
 from trialbayes.core.request import WORK
-from trialbayes.plan.own_rules import age_outdated
+from trialbayes.plan.closing import closing_lines
+from trialbayes.plan.own_rules import age_outdated, write_record
 from trialbayes.plan.settings_record import record_settings
-from trialbayes.plan.whole import Plan
+from trialbayes.plan.whole import TABLES, Plan
 
 BUSY = "Another run is at work in this folder. Wait for it to end."
 
@@ -32,7 +33,7 @@ class Session:
 
     def __init__(self, root: Path, in_charge: bool) -> None:
         self.root = root
-        self.began = time.time()
+        self.began, self._started = time.time(), False
         try:
             self.plan = Plan.of(root)
             if in_charge:
@@ -46,17 +47,19 @@ class Session:
             _stop(error)
 
     def start(self) -> None:
+        self._started = True
         self.plan.ledger.remove_outdated()
         record_settings(self.plan.study)
 
-    def succeed(self) -> None:
-        import atexit
-
-        from trialbayes.plan.closing import closing_lines
-
-        simulated = {name for name, trial in self.plan.study.trials.items() if trial.simulated}
-        # At exit, so that nothing of Snakemake's follows it.
-        atexit.register(print, closing_lines(self.root, simulated))
+    def close(self, workflow: Any) -> None:
+        """At exit, so that nothing of Snakemake's follows the results. They are shown after a run with no work too."""
+        write_record(self.root, workflow)
+        dag = getattr(workflow, "dag", None) if workflow.execution_settings and not workflow.dryrun else None
+        # A run that starts deletes stale tables. One with nothing to do for its targets leaves them.
+        current = self._started or all(job.step != TABLES for job, _ in self.plan.ledger.stale)
+        if dag is not None and dag.targetjobs and not any(dag.needrun_jobs()) and current:
+            simulated = {name for name, trial in self.plan.study.trials.items() if trial.simulated}
+            print(closing_lines(self.root, simulated))
 
     def fail(self) -> None:
         """Repeats the causes, which Snakemake's own account of the failure has pushed out of sight."""

@@ -37,7 +37,7 @@ class Coordinates:
         # A scale that may well be 0 has a posterior that runs on into its mirror image.
         centre, spread = (scale, spread) if scale > 2 * spread else (0.0, np.hypot(scale, spread))
         fixed = np.maximum(1 - values / target.scale**2, 0)
-        return cls(whiten @ axes, axes.T @ root.T @ peak.at, fixed, values, centre, max(spread, 1e-3))
+        return cls(whiten @ axes, axes.T @ root.T @ peak.at, fixed, values, centre, max(float(spread), 1e-3))
 
     def stan_data(self) -> dict[str, Any]:
         return vars(self)

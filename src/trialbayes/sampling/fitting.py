@@ -172,8 +172,8 @@ class Fitter:
             except StanError:
                 level = min(level + 1, len(_CARE) - 1)
                 continue
-            more = {"divergences": divergences, "adapt_delta": care.adapt_delta}
-            fit = self._diagnose("nuts", *coordinates.parameters(z), **more)
+            parameters, scale = coordinates.parameters(z)
+            fit = self._diagnose("nuts", parameters, scale, divergences=divergences, adapt_delta=care.adapt_delta)
             assert fit.diagnostics
             if not (faults := fit.diagnostics.faults(self.gate)):
                 return fit
