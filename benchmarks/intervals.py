@@ -45,11 +45,7 @@ def with_gaps(kind: str, rng: np.random.Generator) -> Dataset:
 
 def cover(name: str) -> list[dict[str, object]]:
     problem, kind = name.split("-")
-    outcome = (
-        outcome_of(kind, missing_outcomes="impute", imputation={"imputations": 10})
-        if problem == "missing"
-        else outcome_of(kind)
-    )
+    outcome = outcome_of(kind, missing_outcomes="impute" if problem == "missing" else "leave_out")
     program, found = stan_program(), defaultdict(list)
     for number in range(SIMULATIONS):
         seed = derive_seed(1, name, number)

@@ -217,7 +217,7 @@ def frequentist_tables(
         ]
         return tables, []
     for terms in zip(*map(_terms, [outcome] * len(sets), sets, models, fits), strict=True):
-        row = common | _pooled(terms).row(level)
+        row: Row = common | _pooled(terms).row(level)
         if terms[0].table == "effects":
             finite = np.isfinite(row["estimate"]) and "lower" in row
             reason = "" if finite else "There are too few events to estimate this."

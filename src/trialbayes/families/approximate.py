@@ -98,7 +98,7 @@ def approximate(target: Target, start: Array | None = None) -> Approximation:
     log_density = np.log(coarse.weights + 1e-300)
     inside = np.flatnonzero(log_density > log_density.max() - 7)
     low = coarse.scales[inside[0] - 1] if inside[0] else 0.0
-    high = coarse.scales[min(inside[-1] + 1, len(log_density) - 1)]
+    high = coarse.scales[min(int(inside[-1]) + 1, len(log_density) - 1)]
     midpoints = low + (high - low) * (np.arange(_SCALE_NODES) + 0.5) / _SCALE_NODES
     return _along(target, midpoints, coarse.peaks[inside[0]].at)
 

@@ -39,7 +39,7 @@ def _draw_auxiliaries(arm: Dataset, rng: np.random.Generator) -> dict[str, Array
 def _imputations(outcome: Modelled, arm: Dataset, rng: np.random.Generator) -> Iterator[tuple[Model, Array, Array]]:
     """For each imputation: the model, its parameters, and the linear predictors of those with no outcome."""
     known, y = arm.known, arm.outcome["y"]
-    complete = known & ~np.isnan([np.zeros(len(y)), *arm.auxiliary.values()]).any(axis=0)
+    complete = known & ~np.isnan(np.vstack([np.zeros(len(y)), *arm.auxiliary.values()])).any(axis=0)
     too_few = UserError(f"The complete rows in '{arm.arms[0]}' are too few or too alike to impute from.")
     if complete.sum() < 3:
         raise too_few

@@ -18,7 +18,7 @@ from trialbayes.priors.turner import log_variance_prior
 
 # The prior on the mean log ratio, as in the source above. A mean difference gets a flat one.
 MEAN_LOG_SD = 4.0
-_COMPONENTS = 9
+_COMPONENTS = 12
 
 
 @dataclass(frozen=True)

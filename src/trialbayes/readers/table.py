@@ -36,7 +36,7 @@ class Cells:
     def empty(self) -> Array:
         no_number = True if self.stored is None else np.isnan(self.stored)
         blank = self.text is None or pc.equal(pc.utf8_trim_whitespace(self.text.fill_null("")), "").to_numpy()
-        return np.logical_and(no_number, blank)
+        return np.asarray(np.logical_and(no_number, blank))
 
     def take(self, rows: Array) -> "Cells":
         """A row of -1 is empty."""
