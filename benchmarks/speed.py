@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,13 +73,13 @@ def timed(command: list[str], folder: Path, limit: float = float("inf"), fits: i
             memory = max(memory, sum(member.memory_info().rss for member in family) / 1e9)
         except psutil.Error:
             continue
-        if (wall := time.perf_counter() - began) > START_UP and limit < float("inf"):
-            bound = START_UP + (wall - START_UP) * fits / min(log.read_text().count("fitted ") + 1, fits)
-            if bound > limit:
-                for member in family:
+        wall, under_way = time.perf_counter() - began, min(log.read_text().count("fitted ") + 1, fits)
+        if (bound := max(wall, START_UP + (wall - START_UP) * fits / under_way)) > limit:
+            for member in family:
+                with suppress(psutil.NoSuchProcess):
                     member.kill()
-                process.wait()
-                return Timing(bound, float("nan"), memory, stopped=True)
+            process.wait()
+            return Timing(bound, float("nan"), memory, stopped=True)
     wall, after, said = time.perf_counter() - began, os.times(), log.read_text()
     if process.returncode:
         sys.exit(said)
@@ -140,11 +141,8 @@ def alone(folder: Path) -> None:
         "binary, 2000, first run, with the download and the compile": (["binary"], 2000, 0, 1),
         **{f"binary, {n}": (["binary"], n, 0, 1) for n in (5000, 50_000)},
         **{f"binary, 2000, {trials} trials": (["binary"], 2000, 0, trials) for trials in (1, 10)},
-        **{
-            f"survival, {n}{', 30 sites' * s}": (["survival"], n, 30 * s, 1)
-            for n in (200, 2000, 50_000)
-            for s in (0, 1)
-        },
+        **{f"survival, {n}": (["survival"], n, 0, 1) for n in (200, 2000, 50_000)},
+        "survival, 2000, 30 sites": (["survival"], 2000, 30, 1),
         "five outcomes, 2000, 30 sites, four priors": (list(KEYS), 2000, 30, 1, 4),
     }
     for number, (name, shape) in enumerate(studies.items()):
