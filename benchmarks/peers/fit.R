@@ -11,12 +11,12 @@ for (kind in strsplit(words[2], ",")[[1]]) {
   formula <- as.formula(paste(kind, "~ arm + x1 + x2 + x3 + x4 + x5 + x6", if (sites) "+ (1 | site)"))
   family <- switch(kind, binary = binomial(), count = neg_binomial_2(), continuous = gaussian())
   for (column in seq_len(ncol(priors))) {
-    fit <- (if (sites) stan_glmer else stan_glm)(
+    fit <- do.call(if (sites) stan_glmer else stan_glm, c(if (!sites) list(mean_PPD = FALSE), list(
       formula, data = rows, family = family,
       prior = normal(c(priors[1, column], rep(0, 6)), c(priors[2, column], rep(10, 6))),
-      prior_intercept = normal(0, 10), mean_PPD = FALSE,
+      prior_intercept = normal(0, 10),
       chains = 4, cores = as.integer(words[5]), warmup = 500, iter = 500 + draws, refresh = 0, seed = column
-    )
+    )))
     effect <- as.array(fit)[, , "arm"]
     least <- min(least, posterior::ess_bulk(effect))
     message(paste(quantile(effect, c(0.025, 0.5, 0.975)), collapse = " "))

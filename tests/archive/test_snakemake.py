@@ -3,8 +3,8 @@ import shutil
 from pathlib import Path
 from zipfile import ZipFile
 
+from trialbayes.plan.current_run import lock_of
 from trialbayes.plan.resources import Resources
-from trialbayes.plan.session import lock_of
 from trialbayes.plan.whole import Plan
 
 PARENT = """\

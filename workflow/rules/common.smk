@@ -7,20 +7,20 @@ from pathlib import Path
 
 from trialbayes.core.files import shipped
 from trialbayes.core.request import work_file
-from trialbayes.plan.session import session_of
+from trialbayes.plan.current_run import current_run
 from trialbayes.plan.whole import STEPS
 
 # As a module with a `prefix`, the study is in that folder.
 PREFIX = str(Path(workflow.modifier.path_modifier.replace_prefix("Snakefile")).parent)
-SESSION = session_of(Path.cwd() / PREFIX, in_charge=workflow.is_main_process)
-PLAN = SESSION.plan
+CURRENT = current_run(Path.cwd() / PREFIX, in_charge=workflow.is_main_process)
+PLAN = CURRENT.plan
 ENVIRONMENT = "../envs/trialbayes.yaml"
 # -P keeps a study's own files from being imported in place of a library.
 RUN = "{params.python:q} -P -m trialbayes.steps {params.request:q} {threads}"
 if PREFIX != ".":
     RUN = f"cd {shlex.quote(PREFIX)} && {RUN}"
 elif workflow.is_main_process:
-    atexit.register(SESSION.close, workflow)
+    atexit.register(CURRENT.close, workflow)
 REPORT_TEXTS = shipped("workflow") / "report"
 
 
@@ -32,16 +32,16 @@ wildcard_constraints:
 
 
 onstart:
-    SESSION.start()
+    CURRENT.start()
 
 
 onerror:
-    SESSION.fail()
+    CURRENT.fail()
 
 
 # Snakemake leaves out a module's handlers, but without this one a failed run would leave stale results behind.
 if not workflow.modifier.is_main_snakefile():
-    workflow._onstart = lambda log, earlier=workflow._onstart: (earlier(log), SESSION.start())
+    workflow._onstart = lambda log, earlier=workflow._onstart: (earlier(log), CURRENT.start())
 
 
 def inputs(step):

@@ -17,7 +17,7 @@ from trialbayes.core.digests import digest_path
 from trialbayes.core.errors import Problem, UserError, listing
 from trialbayes.core.files import read_json, replacing
 from trialbayes.plan import trials
-from trialbayes.plan.session import BUSY, lock_of
+from trialbayes.plan.current_run import BUSY, lock_of
 from trialbayes.plan.whole import Plan
 
 _MOST_SHOWN = 5

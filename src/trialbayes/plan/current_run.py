@@ -28,7 +28,7 @@ def _stop(message: object) -> NoReturn:
     sys.exit(1)
 
 
-class Session:
+class CurrentRun:
     """A cluster job reads the Snakefile too, but only the process in charge of the run may write requests."""
 
     def __init__(self, root: Path, in_charge: bool) -> None:
@@ -69,6 +69,6 @@ class Session:
 
 
 @cache
-def session_of(root: Path, in_charge: bool) -> Session:
+def current_run(root: Path, in_charge: bool) -> CurrentRun:
     """One for each study, because Snakemake reads a module again for each `use rule`."""
-    return Session(root, in_charge)
+    return CurrentRun(root, in_charge)
