@@ -71,7 +71,8 @@ def test_posteriors_and_bayes_factors_agree_with_the_reference(fitted):
         for prior in {"flat", "normal"} & set(expected):
             own = expected[prior]
             found = on_link(model_row(study, prior, key))
-            assert found == approx([own["median"], own["q025"], own["q975"]], abs=0.15 * own["sd"])
+            fast = set(study.table("diagnostics", prior=prior, variant=key["variant"])["sampler"]) == {"laplace"}
+            assert found == approx([own["median"], own["q025"], own["q975"]], abs=(0.05 if fast else 0.15) * own["sd"])
         if "normal" in expected:
             assert study.row("bayes_factors", **key)["bf10"] == approx(expected["normal"]["bf10"], rel=0.15)
 

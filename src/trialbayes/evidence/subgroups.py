@@ -14,8 +14,8 @@ from trialbayes.families.dataset import Dataset
 from trialbayes.families.model import Model
 from trialbayes.families.outcome import Modelled
 from trialbayes.priors.mixture import Mixture
-from trialbayes.sampling.diagnostics import Gate
-from trialbayes.sampling.fitting import Fit, Fitter
+from trialbayes.sampling.diagnostics import Fit, Gate
+from trialbayes.sampling.fitting import Fitter
 from trialbayes.sampling.stan import Program
 
 

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from trialbayes.core.memory import lasting_objects
 from trialbayes.core.scale import Array
+from trialbayes.families.model import Model
 
 RHAT_LIMIT = 1.01
 PARETO_LIMIT = 0.5
@@ -14,8 +16,9 @@ PARETO_LIMIT = 0.5
 
 @cache
 def arviz() -> Any:
-    """Its import takes a second, which can pass while Stan runs."""
-    from arviz_stats.base import array_stats
+    """Its import takes half a second, which can pass while Stan runs."""
+    with lasting_objects():
+        from arviz_stats.base import array_stats
 
     return array_stats
 
@@ -53,6 +56,22 @@ class Diagnostics:
             f"Pareto k is not under {PARETO_LIMIT}": self.pareto_k is not None and not self.pareto_k < PARETO_LIMIT,
         }
         return [fault for fault, failed in found.items() if failed]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Withheld where there is a `reason`. Draws are chains by draws, by parameters."""
+
+    diagnostics: Diagnostics | None
+    parameters: Array | None = None
+    scale: Array | None = None
+    reason: str = ""
+
+
+def judge(sampler: str, model: Model, parameters: Array, scale: Array | None = None, **more: Any) -> Fit:
+    count = model.n_effects or model.size
+    others = parameters[..., count:] if scale is None else np.dstack([parameters[..., count:], scale])
+    return Fit(diagnose(sampler, parameters[..., :count], others, **more), parameters, scale)
 
 
 def diagnose(sampler: str, effects: Array, others: Array, **more: Any) -> Diagnostics:

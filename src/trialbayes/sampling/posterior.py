@@ -12,8 +12,8 @@ from trialbayes.core.scale import Array
 from trialbayes.families.context import Survey
 from trialbayes.families.model import Model
 from trialbayes.priors.mixture import Mixture
-from trialbayes.sampling.diagnostics import Gate, arviz
-from trialbayes.sampling.fitting import Fit, Fitter
+from trialbayes.sampling.diagnostics import Fit, Gate, arviz
+from trialbayes.sampling.fitting import Fitter
 from trialbayes.sampling.stan import CHAINS, Program
 
 # R-hat cannot be judged against 1.01 on fewer effective draws than this.

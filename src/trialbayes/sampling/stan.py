@@ -104,7 +104,8 @@ class Sampler:
             return float(self.program.executable.log_prob({"z": z}, str(data), sig_figs=15)["lp__"].iloc[0])
 
     def laplace(self, prior: Mixture, coordinates: Coordinates, draws: int, seeds: list[int]) -> list[Array]:
-        """For each seed, draws from the normal approximation at the mode, each led by its log importance ratio."""
+        """For each seed, draws from the normal approximation at the mode, each led by its log posterior and its log
+        density under that normal."""
         executable = self.program.executable
 
         def batch(seed: int) -> Array:
@@ -113,8 +114,7 @@ class Sampler:
                 fit = executable.laplace_sample(
                     str(data), mode, draws, seed=seed, output_dir=folder, sig_figs=12, refresh=draws
                 )
-            table = fit.draws().reshape(draws, len(coordinates.centre) + 2)
-            return np.column_stack([table[:, 0] - table[:, 1], table[:, 2:]])
+            return fit.draws().reshape(draws, len(coordinates.centre) + 2)
 
         with self._files(prior, coordinates) as data, ThreadPoolExecutor(self.program.threads) as pool:
             with self.program.slots:
