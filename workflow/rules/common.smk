@@ -1,6 +1,7 @@
 # Asks trialbayes for the plan, and gives every rule its files and its one command.
 
 import atexit
+import gc
 import shlex
 import sys
 from pathlib import Path
@@ -20,6 +21,7 @@ RUN = "{params.python:q} -P -m trialbayes.steps {params.request:q} {threads}"
 if PREFIX != ".":
     RUN = f"cd {shlex.quote(PREFIX)} && {RUN}"
 elif workflow.is_main_process:
+    atexit.register(gc.freeze)  # spares the exit a search for garbage
     atexit.register(CURRENT.close, workflow)
 REPORT_TEXTS = shipped("workflow") / "report"
 
@@ -33,6 +35,10 @@ wildcard_constraints:
 
 onstart:
     CURRENT.start()
+    # The default limit of 100 jobs a second is never reached here, and its timer holds up the exit for a second.
+    limiter = workflow.scheduler.job_rate_limiter
+    if limiter and not workflow.non_local_exec and limiter.max_jobs >= 100 * limiter.timespan:
+        workflow.scheduler.job_rate_limiter = None
 
 
 onerror:

@@ -9,6 +9,9 @@ import typer
 
 from trialbayes.core.files import shipped
 
+# `python -m snakemake`, with fewer searches for garbage among its imports.
+_SNAKEMAKE = "import gc, runpy; gc.set_threshold(200_000); runpy.run_module('snakemake', None, '__main__', True)"
+
 
 def _profile(name: str) -> Path:
     own = Path("profiles", name)
@@ -25,4 +28,4 @@ def run(
     """
     snakefile = Path("Snakefile") if Path("Snakefile").exists() else shipped("workflow") / "Snakefile"
     defaults = ["--snakefile", str(snakefile), "--workflow-profile", str(_profile("slurm" if slurm else "default"))]
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *defaults, *context.args])
+    os.execv(sys.executable, [sys.executable, "-P", "-c", _SNAKEMAKE, *defaults, *context.args])

@@ -1,5 +1,6 @@
 """Runs one job: `python -m trialbayes.steps REQUEST THREADS`."""
 
+import gc
 import os
 import sys
 import traceback
@@ -7,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from trialbayes.core.errors import UserError
+from trialbayes.core.memory import lasting_objects
 from trialbayes.core.request import Request, work_file
 
 # A threaded BLAS sums in an order that depends on the number of cores, and no result may.
@@ -21,7 +23,9 @@ def main(path: str, threads: str) -> int:
     try:
         # Read first, so that an edit made while the job runs leaves its result stale.
         inputs = request.input_digests()
-        import_module(f"trialbayes.steps.{request.step}").run(request)
+        with lasting_objects():
+            step = import_module(f"trialbayes.steps.{request.step}")
+        step.run(request)
         request.write_receipt(inputs)
     except Exception as error:
         message = str(error) if isinstance(error, UserError | OSError) else traceback.format_exc()
@@ -32,4 +36,7 @@ def main(path: str, threads: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    status = main(*sys.argv[1:])
+    # Spares the exit a search for garbage.
+    gc.freeze()
+    sys.exit(status)
