@@ -3,9 +3,14 @@
 import shutil
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
+import simulated
 from playwright.sync_api import sync_playwright
 from scipy.stats import norm
+
+from trialbayes.evidence.likelihood import effect_likelihood
+from trialbayes.priors.mixture import Mixture
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
@@ -57,6 +62,17 @@ def test_each_named_prior_agrees_with_its_stan_fit(built, tab, trial, arm, versu
         effect = built.row("effects", **of, prior=prior.prior, measure=prior.measure)
         limits = [effect[key] for key in ("estimate", "lower", "upper")]
         assert shown(box, "result") == pytest.approx(limits, abs=0.02 * (limits[2] - limits[1]))
+
+
+@pytest.mark.parametrize("keys", [{}, {"measure": "risk_ratio"}])
+def test_the_page_follows_the_python_that_it_copies(tab, keys):
+    rows = simulated.rows("binary", 60, effects=(-0.1, 1.5))
+    model = simulated.outcome("binary", **keys).model(simulated.dataset(rows, adjusted=False))
+    likelihood, xs = effect_likelihood(model)[0], np.linspace(-1, 1, 41)
+    saved = {name: np.asarray(value).tolist() for name, value in vars(likelihood).items()}
+    script = "([saved, xs]) => xs.map((x) => interpolate(saved.nodes, atNodes(saved, -0.4, 0.2), x))"
+    found = np.array(tab.evaluate(script, [saved, xs.tolist()]))
+    assert found - found[20] == pytest.approx(likelihood.log_likelihood(xs, Mixture.normal(-0.4, 0.2)), abs=1e-8)
 
 
 def test_with_three_arms_the_other_arm_s_prior_counts(built, tab):

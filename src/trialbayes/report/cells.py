@@ -11,6 +11,7 @@ from trialbayes.core.formatting import (
     format_p,
     format_parts,
     format_probability,
+    limit_errors,
 )
 from trialbayes.core.tables import Row
 
@@ -24,7 +25,7 @@ def is_withheld(row: Row) -> bool:
 
 def _limits(row: Row, centre: str) -> tuple[str, ...]:
     measure, keys = row.get("measure") or row.get("quantity", ""), (centre, "lower", "upper")
-    errors = [row.get(key) or 0.0 for key in ("mcse", "lower_mcse", "upper_mcse")]
+    errors = (row.get("mcse") or 0.0, *limit_errors(row))
     is_ratio, has_interval = measure.endswith("_ratio"), row.get("lower") is not None or row.get("upper") is not None
     if measure in _SHARES:
         return tuple(format_probability(row[key], max(errors)) for key in keys[: 3 if has_interval else 1])

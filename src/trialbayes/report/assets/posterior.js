@@ -30,16 +30,18 @@ function atNodes(likelihood, mean, sd) {
       const { solution, logDeterminant } = solve(precision, pull);
       const logArea = (dot(pull, solution) - logDeterminant - pull.length * (mean / sd) ** 2) / 2;
       const away = solution.map((value, i) => value - likelihood.expanded_at[anchor][node][i]);
-      const trust = (0.05 + dot(away, own.map((row) => dot(row, away)))) ** -2;
+      const trust = (0.05 + dot(away, own.map((row) => dot(row, away))) + dot(away, away) / likelihood.se ** 2) ** -2;
       return { trust, value: constants[node] + logArea };
     });
     return sum(anchors.map((each) => each.trust * each.value)) / sum(anchors.map((each) => each.trust));
   });
 }
 
-// By the cubic through the four nearest nodes.
+// By the cubic through four nodes nearby, on one side of 0 where they can be.
 function interpolate(nodes, values, x) {
-  const first = clip(nodes.filter((node) => node < x).length - 2, 0, nodes.length - 4);
+  const nearest = nodes.filter((node) => node < x).length - 2;
+  const zero = nodes.indexOf(0);
+  const first = clip(x < 0 ? Math.min(nearest, zero - 3) : Math.max(nearest, zero), 0, nodes.length - 4);
   const near = [first, first + 1, first + 2, first + 3];
   const weight = (i) => near.reduce((w, j) => (i === j ? w : (w * (x - nodes[j])) / (nodes[i] - nodes[j])), 1);
   return sum(near.map((i) => values[i] * weight(i)));
