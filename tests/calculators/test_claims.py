@@ -149,6 +149,12 @@ def test_a_faulty_claim_names_the_file_the_place_and_the_remedy(study, claims, w
     assert words in str(caught.value)
 
 
+def test_check_finds_a_mistyped_name_in_a_claim(study):
+    study.write("config/trials/t.yaml", THREE_ARMS % "{hihg.benefit: 99%, low.risk.flat.estimate: 20%}")
+    said = study.command("check").stderr
+    assert "1 problem to mend" in said and "'hihg' is not an arm" in said and "outcomes.death.claims" in said
+
+
 def test_a_withheld_fit_gives_no_number_and_editing_a_claim_refits_nothing(study):
     study.write("config/trials/t.yaml", THREE_ARMS % "{high.benefit: 99%, low.risk.flat.estimate: 20%}")
     study.write("config/calculators/both.yaml", "{type: two_approaches, trial: t, outcome: death, arm: high}")

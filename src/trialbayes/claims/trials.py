@@ -4,23 +4,19 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 from trialbayes.calculators.result import Number, p_value, probability, quantity
 from trialbayes.claims.rounding import roundings
 from trialbayes.claims.verdict import Lookup, judge
-from trialbayes.core.claims import EFFECT_QUANTITIES, Asked
-from trialbayes.core.errors import UserError, listing
-from trialbayes.core.labels import label_key
+from trialbayes.core.claims import EFFECT_QUANTITIES, OF_ONE_ARM, Asked
+from trialbayes.core.errors import UserError
 from trialbayes.core.tables import Row, Tables
 from trialbayes.evidence.findings import from_estimate
 from trialbayes.evidence.sensitivity import sensitivity_tables
 from trialbayes.evidence.summary import effect_rows, probability_rows
 from trialbayes.families.estimate import Estimate
 from trialbayes.families.outcome import Outcome
-
-_OF_ONE_ARM = ("risk", "rate", "mean", "rmst")
 
 
 @dataclass(frozen=True)
@@ -32,18 +28,19 @@ class Results:
 
     def number(self, name: str) -> Number | None:
         asked = Asked.read(name)
-        arm, measure, prior = self._qualifiers(asked.of)
+        measures = [row["measure"] for row in self.tables["effects"]]
+        arm, measure, prior = asked.qualifiers(self.facts["arms"], measures, self.facts["priors"])
         prior = prior or ("frequentist" if asked.quantity in EFFECT_QUANTITIES else self.facts["priors"][0])
         if not arm and len(self.facts["arms"]) > 2 and asked.quantity != "n":
             raise UserError(f"This trial has several arms. Say which, as in `{self.facts['arms'][1]}.{name}`.")
-        if measure in _OF_ONE_ARM and not arm:
+        if measure in OF_ONE_ARM and not arm:
             raise UserError(f"Say which arm's {measure} this is, as in `{self.facts['arms'][0]}.{name}`.")
         of = {"arm": arm or self.facts["arms"][1], "versus": self.facts["arms"][0], "prior": prior}
-        effect_measure = self.facts["measure"] if measure in ("", *_OF_ONE_ARM) else measure
-        fit = {"prior": prior} if measure in _OF_ONE_ARM else of
+        effect_measure = self.facts["measure"] if measure in ("", *OF_ONE_ARM) else measure
+        fit = {"prior": prior} if measure in OF_ONE_ARM else of
         if self._rows("effects", **fit, measure=effect_measure, status="withheld"):
             return None
-        if measure in _OF_ONE_ARM:
+        if measure in OF_ONE_ARM:
             found = _effect(self._rows("arms", arm=arm, prior=prior, quantity=measure), asked, measure)
         elif asked.quantity in EFFECT_QUANTITIES:
             found = _effect(self._rows("effects", **of, measure=effect_measure), asked, effect_measure)
@@ -65,25 +62,6 @@ class Results:
 
     def _rows(self, table: str, **where: str) -> list[Row]:
         return [row for row in self.tables.get(table, []) if where.items() <= row.items()]
-
-    def _qualifiers(self, text: str) -> tuple[str, ...]:
-        """The arm, the measure and the prior, each empty where it is left out. A label may itself hold a full stop."""
-        measures = dict.fromkeys([*(row["measure"] for row in self.tables["effects"]), *_OF_ONE_ARM])
-        choices = (self.facts["arms"], list(measures), ["frequentist", *self.facts["priors"]])
-        readings = [
-            parts
-            for parts in product(*(["", *names] for names in choices))
-            if label_key(".".join(filter(None, parts))) == label_key(text)
-        ]
-        if len(readings) > 1:
-            raise UserError(f"'{text}' could name more than one of an arm, a measure and a prior. Give all three.")
-        if not readings:
-            raise UserError(
-                "'{}' is not an arm ({}), a measure ({}) or a prior ({}), nor some of them in that order.".format(
-                    text, *map(listing, choices)
-                )
-            )
-        return readings[0]
 
 
 def _effect(rows: list[Row], asked: Asked, measure: str) -> Number | None:

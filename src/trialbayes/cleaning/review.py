@@ -9,6 +9,7 @@ from trialbayes.cleaning.analysis import block_of, from_rows, from_totals, outco
 from trialbayes.cleaning.baseline import baseline_table, variable_columns
 from trialbayes.cleaning.readback import Section, data_sections, estimate_section, question_sections
 from trialbayes.cleaning.sheet import Sheet, source_of, trial_columns
+from trialbayes.core.claims import Asked
 from trialbayes.core.errors import Problems, UserError
 from trialbayes.core.formatting import format_level
 from trialbayes.families.estimate import Estimate
@@ -136,9 +137,18 @@ class Review:
     def _sections(self, analysis: Analysis, sheet: Sheet | None) -> list[Section]:
         outcome, level = analysis.outcome, self.study.config.level
         if isinstance(outcome, Estimate):
+            self._check_claims(analysis, [analysis.trial.arm.control, *analysis.trial.arm.treatment])
             return [estimate_section(outcome, analysis.trial.arm), *question_sections(outcome, None, level)]
         assert isinstance(outcome, Modelled)
         if outcome.from_rows and not sheet:
             return [["Its data could not be read."]]
         cleaned = from_rows(sheet, outcome) if sheet and outcome.from_rows else from_totals(analysis.trial, outcome)
+        self._check_claims(analysis, cleaned.data.arms)
         return [*data_sections(cleaned, outcome), *question_sections(outcome, cleaned.data, level)]
+
+    def _check_claims(self, analysis: Analysis, arms: list[str]) -> None:
+        outcome = analysis.outcome
+        measures = [outcome.scale.measure, *outcome.derived_measures(adjusted=True)]
+        for name in outcome.claims or ():
+            with self.problems.gather(), pointing(analysis.file, *block_of(analysis.names), "claims", name):
+                Asked.read(name).qualifiers(arms, measures, list(outcome.priors or ()))

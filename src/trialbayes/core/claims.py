@@ -4,11 +4,13 @@ import math
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import product
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
-from trialbayes.core.errors import UserError, nearest
+from trialbayes.core.errors import UserError, listing, nearest
+from trialbayes.core.labels import label_key
 from trialbayes.core.settings import Label, Settings, Size
 
 _TYPESET = str.maketrans({"−": "-", "–": "-", "·": ".", "≤": "<", "≥": ">", "[": "(", "]": ")"})
@@ -90,6 +92,7 @@ class Claim(Settings):
 
 
 EFFECT_QUANTITIES = ("estimate", "lower", "upper", "p_value", "n")
+OF_ONE_ARM = ("risk", "rate", "mean", "rmst")
 QUESTION_QUANTITIES = (
     *("benefit", "harm", "important_benefit", "important_harm", "no_important_difference"),
     *("non_inferior", "equivalent"),
@@ -124,6 +127,24 @@ class Asked:
     @property
     def thresholds(self) -> list[float]:
         return [end for end in (self.above, self.below) if end is not None]
+
+    def qualifiers(self, arms: list[str], measures: list[str], priors: list[str]) -> tuple[str, ...]:
+        """The arm, the measure and the prior, each empty where it is left out. A label may itself hold a full stop."""
+        choices = (arms, list(dict.fromkeys([*measures, *OF_ONE_ARM])), ["frequentist", *priors])
+        readings = [
+            parts
+            for parts in product(*(["", *names] for names in choices))
+            if label_key(".".join(filter(None, parts))) == label_key(self.of)
+        ]
+        if len(readings) > 1:
+            raise UserError(f"'{self.of}' could name more than one of an arm, a measure and a prior. Give all three.")
+        if not readings:
+            raise UserError(
+                "'{}' is not an arm ({}), a measure ({}) or a prior ({}), nor some of them in that order.".format(
+                    self.of, *map(listing, choices)
+                )
+            )
+        return readings[0]
 
 
 def _bare_text(value: Any) -> Any:
