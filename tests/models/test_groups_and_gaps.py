@@ -1,6 +1,7 @@
 """Sites, clusters, several arms, subgroups, missing outcomes and visits.
 
-Expected values are from R 4.5: `glmer(nAGQ = 15)`, `lmer`, `gls` with an unstructured covariance, `glm` and `survfit`.
+Expected values are from R: `glmer` and `clmm` with `nAGQ = 15`, `lmer`, `coxme`, `gls` with an unstructured covariance,
+`glm` and `survfit`.
 """
 
 import numpy as np
@@ -90,6 +91,37 @@ def test_continuous_clusters(study):
     assert assert_agrees(study.build(), 2.1008365, 0.3411243)["df"] == 158
     icc = study.table("groups", quantity="icc")["estimate"].tolist()
     assert icc == approx([1.91965**2 / (1.91965**2 + 6.0858**2)] * 2, rel=0.03)
+
+
+def test_count_clusters(study):
+    """From `dnbinom`, summed over a grid of 801 intercepts and maximised by `optim`."""
+    outcome = {"type": "count", "column": "y", "more_is": "worse", "covariates": ["lbase", "lage"], "priors": ["flat"]}
+    rows, arm = public_data.load("MASS", "epil"), {"column": "trt", "control": "placebo"}
+    assert_agrees(
+        study.quickly().trial({"y": outcome}, rows, arm=arm, cluster="subject").build(),
+        -0.3145167,
+        0.1512087,
+        ratio=True,
+    )
+    assert study.row("groups", prior="frequentist", quantity="between_sd")["estimate"] == approx(0.4824656, rel=1e-3)
+
+
+def test_ordinal_clusters(study):
+    outcome = {"type": "ordinal", "column": "y", "levels": [1, 2, 3], "more_is": "worse", "covariates": ["day"]}
+    rows, arm = public_data.load("geepack", "koch"), {"column": "trt", "control": 0}
+    study.quickly().trial({"y": outcome | {"priors": ["flat"]}}, rows, arm=arm, cluster="id")
+    assert_agrees(study.build(), -1.6336901, 0.4711509, ratio=True)
+    assert study.row("groups", prior="frequentist", quantity="between_sd")["estimate"] == approx(1.5813583, rel=1e-3)
+
+
+def test_survival_with_a_frailty(study):
+    """`coxme` finds the SD by maximum likelihood, which gives a little less than integrating the coefficients out."""
+    outcome = {"type": "survival", "column": "status", "event": 1, "time": "time", "event_is": "bad"}
+    outcome |= {"covariates": ["risk"], "site": "id", "priors": ["flat"]}
+    rows, arm = public_data.load("survival", "diabetic"), {"column": "trt", "control": 0}
+    row = study.quickly().trial({"y": outcome}, rows, arm=arm).build().row("effects", prior="frequentist")
+    assert [np.log(row["estimate"]), row["se"]] == approx([-0.8994860, 0.1746721], rel=5e-3)
+    assert 1 < study.row("groups", prior="frequentist", quantity="between_sd")["estimate"] / 0.8731271 < 1.02
 
 
 def test_clusters_keep_the_type_one_error():
@@ -222,6 +254,22 @@ def test_imputing_at_random_with_sites_changes_little(study, kind):
     assert np.log(pooled["estimate"]).tolist() == approx(
         np.log(complete["estimate"]).tolist(), abs=0.7 * complete["se"].iloc[0]
     )
+
+
+def test_an_imputed_risk_ratio_has_the_bayes_factor_of_its_pooled_estimate(study):
+    rows = simulated.rows("binary", 600)
+    rows.loc[::7, "y"] = np.nan
+    outcome = {"type": "binary", **simulated.KEYS["binary"], "measure": "risk_ratio", "missing_outcomes": "impute"}
+    own = {"priors": {"own": {"centre": 1, "log_sd": 0.3}}, "imputation": {"imputations": 5, "shifts": [-1, 1]}}
+    pooled = (
+        study.quickly()
+        .trial({"y": outcome | own}, rows)
+        .build()
+        .row("effects", prior="frequentist", measure="risk_ratio")
+    )
+    estimate, se = np.log(pooled["estimate"]), pooled["se"]
+    expected = stats.norm.pdf(estimate, 0, np.hypot(se, 0.3)) / stats.norm.pdf(estimate, 0, se)
+    assert study.row("bayes_factors", prior="own")["bf10"] == approx(expected, rel=0.1)
 
 
 def test_rubins_rules_by_hand():

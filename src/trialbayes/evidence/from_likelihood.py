@@ -9,6 +9,7 @@ from trialbayes.core.tables import Tables
 from trialbayes.evidence.fragility import fisher_p, fragility_index
 from trialbayes.evidence.frequentist import frequentist_tables, is_adjusted, rubin
 from trialbayes.evidence.likelihood import effect_likelihood, normal_likelihood
+from trialbayes.families.classical import maximum_likelihood
 from trialbayes.families.context import Survey
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.missing import analysed_sets
@@ -48,16 +49,16 @@ def from_likelihood(outcome: Modelled, data: Dataset, level: float, seed: int) -
     imputed = len(sets) > 1
     survey = Survey.of(outcome.model(data if imputed else sets[0]))
     model, count = survey.model, survey.model.n_effects
+    if fits and type(fits[0][0]) is not type(model):
+        # A risk ratio's frequentist fit is logistic, so its coefficients are not the model's measure.
+        fits = [(each, maximum_likelihood(each)) for each in map(outcome.model, sets) if not survey.separation.effects]
     if imputed and fits:
         estimates = np.array([fit.parameters[:count] * each.unit for each, fit in fits])
         covariances = np.array([fit.covariance[:count, :count] * each.unit**2 for each, fit in fits])
-        # A risk ratio's fit is logistic, so its pooled coefficients are not the model's measure.
-        same_measure = type(fits[0][0]) is type(model)
-        likelihood = normal_likelihood(*rubin(estimates, covariances)[:2]) if same_measure else []
+        likelihood = normal_likelihood(*rubin(estimates, covariances)[:2])
     else:
         likelihood = [] if imputed else effect_likelihood(survey)
-    at_estimate = fits and not imputed and type(fits[0][0]) is type(model)
-    checks = model.checks(fits[0][1].parameters if at_estimate else survey.shape.typical[1].at)
+    checks = model.checks(fits[0][1].parameters if fits and not imputed else survey.shape.typical[1].at)
     tables["model_checks"] = [{"check" if k == "name" else k: v for k, v in asdict(check).items()} for check in checks]
     facts = {
         "arms": data.arms,
