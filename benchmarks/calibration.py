@@ -20,7 +20,7 @@ from trialbayes.core.digests import derive_seed
 from trialbayes.families.context import Survey
 from trialbayes.families.dataset import Dataset
 from trialbayes.priors.mixture import Mixture
-from trialbayes.sampling.diagnostics import Gate
+from trialbayes.sampling.diagnostics import Fit, Gate
 from trialbayes.sampling.fitting import Fitter
 
 SIMULATIONS = 200
@@ -34,12 +34,19 @@ class Case:
     rare: bool = False
     sites: int = 0
 
+    @property
+    def samplers(self) -> list[str]:
+        """A large case is there for the default's shortcuts, and a small one with sites has none."""
+        return ["auto"] if self.n >= 1000 else ["nuts"] if self.sites else ["auto", "nuts"]
 
+
+SIZES = {"regular": (300, 0), "small": (24, 0), "rare": (300, 0), "large": (1000, 0)}
+SIZES |= {"sites": (120, 8), "large_with_sites": (1000, 12)}
 CASES = {
     f"{kind}-{name}": Case(kind, n, name == "rare", sites)
     for kind in ("binary", "risk_ratio", "count", "continuous", "ordinal", "survival")
-    for name, n, sites in (("regular", 300, 0), ("small", 24, 0), ("rare", 300, 0), ("sites", 120, 8))
-    if (kind, name) not in (("continuous", "rare"), ("risk_ratio", "sites"))
+    for name, (n, sites) in SIZES.items()
+    if (kind, name) != ("continuous", "rare") and not (kind == "risk_ratio" and sites)
 }
 
 
@@ -94,6 +101,12 @@ def draw_trial(case: Case, rng: np.random.Generator) -> tuple[float, Dataset]:
             return effect, as_dataset(arm, columns, {"x": x} if adjusted else {}, site if case.sites else None, "site")
 
 
+def way_of(fit: Fit) -> str:
+    if fit.reason or not (found := fit.diagnostics):
+        return "withheld"
+    return "reweighted nuts" if found.sampler == "nuts" and found.pareto_k is not None else found.sampler
+
+
 def calibrate(name: str, sampler: str) -> dict[str, object]:
     case, program, places, ran = CASES[name], stan_program(), [], Counter[str]()
     outcome = outcome_of("binary", measure="risk_ratio") if case.kind == "risk_ratio" else outcome_of(case.kind)
@@ -102,7 +115,7 @@ def calibrate(name: str, sampler: str) -> dict[str, object]:
         effect, data = draw_trial(case, np.random.default_rng(seed))
         survey = Survey.of(outcome.model(data))
         fit = Fitter(program, survey, Gate(sampler, 1000, 500), seed).fit("prior", PRIOR)
-        ran[fit.diagnostics.sampler if fit.diagnostics and not fit.reason else "withheld"] += 1
+        ran[way_of(fit)] += 1
         if fit.parameters is not None:
             places.append(np.mean(fit.parameters[..., 0] * survey.model.unit < effect))
     inside = np.mean(np.abs(np.array(places) - 0.5) < 0.475)

@@ -72,9 +72,9 @@ def as_dataset(
     )
 
 
-def stan_program() -> Program:
+def stan_program(threads: int = 1) -> Program:
     toolchain = provide_toolchain(os.environ.get("CMDSTAN", ""))
-    return Program(toolchain | {"program": str(provide_program(toolchain))})
+    return Program(toolchain | {"program": str(provide_program(toolchain))}, threads)
 
 
 def write_study(

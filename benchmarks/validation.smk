@@ -5,15 +5,17 @@ import json
 import sys
 from pathlib import Path
 
-from trialbayes.core.digests import digest_path
-from trialbayes.core.files import shipped
+from trialbayes.core.digests import digest_path, digest_value
+from trialbayes.core.files import PACKAGE, shipped
 
 sys.path.insert(0, workflow.basedir)
 import calibration
 import intervals
 
 STAN = digest_path(shipped("stan"))
-WORK = "results/validation"
+SOURCE = sorted([*PACKAGE.rglob("*.py"), *Path(workflow.basedir).glob("*.py")])
+# Simulations are taken up again after an interruption, but never after a change to the code.
+WORK = "results/validation/" + digest_value([STAN, *map(digest_path, SOURCE)])[:12]
 
 
 def gather(paths, target):
@@ -23,12 +25,7 @@ def gather(paths, target):
 
 rule calibration:
     input:
-        # A model with sites always goes to NUTS.
-        [
-            f"{WORK}/{STAN[:12]}/{name}.{sampler}.json"
-            for name, case in calibration.CASES.items()
-            for sampler in (["nuts"] if case.sites else ["auto", "nuts"])
-        ],
+        [f"{WORK}/{name}.{sampler}.json" for name, case in calibration.CASES.items() for sampler in case.samplers],
     run:
         gather(input, "benchmarks/calibration.json")
 
@@ -44,7 +41,7 @@ rule calibrate:
     input:
         "benchmarks/calibration.py",
     output:
-        f"{WORK}/{STAN[:12]}/{{name}}.{{sampler}}.json",
+        f"{WORK}/{{name}}.{{sampler}}.json",
     shell:
         "{sys.executable:q} {input} {wildcards.name} {wildcards.sampler} {output}"
 

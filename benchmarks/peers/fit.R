@@ -1,4 +1,4 @@
-# Fits each outcome under each prior with rstanarm, and prints the least bulk ESS of the treatment effect.
+# Fits each outcome under each prior with rstanarm, and prints the bulk ESS, median and SD of the effect.
 # Arguments: data file, outcome types, "sites" or "none", draws a chain, cores, then each prior's centre and SD.
 suppressMessages(library(rstanarm))
 words <- commandArgs(trailingOnly = TRUE)
@@ -6,7 +6,6 @@ rows <- read.csv(words[1])
 sites <- words[3] == "sites"
 draws <- as.integer(words[4])
 priors <- matrix(as.numeric(words[-(1:5)]), nrow = 2)
-least <- Inf
 for (kind in strsplit(words[2], ",")[[1]]) {
   formula <- as.formula(paste(kind, "~ arm + x1 + x2 + x3 + x4 + x5 + x6", if (sites) "+ (1 | site)"))
   family <- switch(kind, binary = binomial(), count = neg_binomial_2(), continuous = gaussian())
@@ -18,8 +17,6 @@ for (kind in strsplit(words[2], ",")[[1]]) {
       chains = 4, cores = as.integer(words[5]), warmup = 500, iter = 500 + draws, refresh = 0, seed = column
     )))
     effect <- as.array(fit)[, , "arm"]
-    least <- min(least, posterior::ess_bulk(effect))
-    message(paste(quantile(effect, c(0.025, 0.5, 0.975)), collapse = " "))
-    cat("fitted", least, "\n")
+    cat("fitted", posterior::ess_bulk(effect), median(effect), sd(effect), "\n")
   }
 }

@@ -10,7 +10,7 @@ FAMILIES = {"binary": "bernoulli", "count": "negativebinomial", "continuous": "g
 
 
 def main(path: str, kinds: str, grouping: str, draws: str, cores: str, *numbers: str) -> None:
-    rows, least = pd.read_csv(path), float("inf")
+    rows = pd.read_csv(path)
     rows["ordinal"] = pd.Categorical(rows["ordinal"], ordered=True)
     covariates = [f"x{number}" for number in range(1, 7)]
     for kind in kinds.split(","):
@@ -21,9 +21,8 @@ def main(path: str, kinds: str, grouping: str, draws: str, cores: str, *numbers:
             model = bambi.Model(f"{kind} ~ {' + '.join(terms)}", rows, family=FAMILIES[kind], priors=priors)
             sampling = {"draws": int(draws), "tune": 400, "chains": 4, "cores": int(cores), "random_seed": seed}
             fit = model.fit(inference_method="nutpie", progressbar=False, **sampling)
-            least = min(least, float(arviz.ess(fit, var_names=["arm"], method="bulk")["arm"]))
-            print(fit.posterior["arm"].quantile([0.025, 0.5, 0.975]).values, file=sys.stderr)
-            print("fitted", least, flush=True)
+            ess, effect = arviz.ess(fit, var_names=["arm"], method="bulk")["arm"], fit.posterior["arm"]
+            print("fitted", float(ess), float(effect.median()), float(effect.std()), flush=True)
 
 
 if __name__ == "__main__":

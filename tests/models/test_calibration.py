@@ -19,6 +19,6 @@ def test_every_type_is_calibrated_under_both_samplers():
     results = STORED["results"]
     for kind in (name for name, family in FAMILIES.items() if issubclass(family, Modelled)):
         samplers = {sampler for row in results if row["case"].startswith(kind) for sampler in row["fits"]}
-        assert samplers >= {"laplace", "nuts"}
+        assert samplers >= {"laplace", "nuts", "reweighted nuts"}
     # Bonferroni's bound, at 5% over all cases.
     assert min(row["uniformity_p"] for row in results) > 0.05 / len(results)

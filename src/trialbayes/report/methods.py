@@ -16,7 +16,8 @@ COMPUTATION = "computation"
 _LIBRARIES = {"NumPy": "numpy", "SciPy": "scipy", "Matplotlib": "matplotlib"}
 _FOR_STAN = {"CmdStanPy": "cmdstanpy", "ArviZ (arviz-stats)": "arviz-stats"}
 _SAMPLERS = {
-    "laplace": "Stan's Laplace approximation, corrected by Pareto-smoothed importance sampling and resampled",
+    "laplace": "Stan's Laplace approximation, corrected by Pareto-smoothed importance sampling, stratified on the "
+    "effect and resampled",
     "nuts": "Stan's No-U-Turn sampler (NUTS)",
 }
 _MISSING = {
@@ -214,8 +215,8 @@ def common_methods(results: Results) -> Iterator[Block]:
     if _stan_versions(results.analyses):
         first = (
             f"Each posterior was first tried by {_SAMPLERS['laplace']}. Where that did not pass, and for hierarchical "
-            f"models and separated data, it was drawn by {_SAMPLERS['nuts']}. A NUTS fit with a Pareto k is one run "
-            "under a flat prior, reweighted in the same way."
+            f"models and separated data, it was drawn by {_SAMPLERS['nuts']}. A NUTS fit with a Pareto k was drawn "
+            "under a flat prior, and reweighted to its own. The ESS of a Laplace fit is that of its importance weights."
         )
         yield Paragraph(
             first if sampling["sampler"] == "auto" else f"Every posterior was drawn by {_SAMPLERS['nuts']}."

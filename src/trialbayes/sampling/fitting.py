@@ -115,7 +115,7 @@ class Fitter:
 
     def _by_nuts(self, prior: Mixture, seed: int) -> Fit:
         # In many dimensions successive draws are negatively correlated, so fewer will do.
-        usual = 1.4 * self.wanted if self.model.size < 15 else max(self.gate.ess_bulk / 1.1, self.gate.ess_tail / 0.55)
+        usual = 1.4 * self.wanted if self.model.size < 8 else max(self.gate.ess_bulk / 1.1, self.gate.ess_tail / 0.55)
         coordinates, draws, level = self._coordinates(prior), rounded_up(usual), 0
         failed = Fit(None, reason="Stan could not sample this posterior.")
         for attempt in range(self.gate.retries + 1):
