@@ -1,5 +1,7 @@
 """Data on which a model can go wrong in silence."""
 
+from dataclasses import replace
+
 import arviz
 import numpy as np
 import pandas as pd
@@ -11,7 +13,10 @@ from scipy.special import expit, logit
 from studies import counts
 
 from trialbayes.core.errors import UserError
-from trialbayes.sampling.diagnostics import smooth_weights
+from trialbayes.families.context import Survey
+from trialbayes.priors.mixture import Mixture
+from trialbayes.sampling.diagnostics import Gate, diagnose, smooth_weights
+from trialbayes.sampling.fitting import Fitter
 
 NUMBERS = ["estimate", "lower", "upper", "p_benefit"]
 
@@ -173,3 +178,16 @@ def test_one_participant_at_the_end_of_a_scale_does_not_trouble_the_sampler(stud
     study.trial({"y": {"type": "ordinal", **simulated.KEYS["ordinal"], "priors": ["weak"]}}, rows)
     study.write("config/config.yaml", "sampling: {sampler: nuts, retries: 1}")
     assert study.build().row("diagnostics")["status"] == "ok"
+
+
+def test_a_short_run_grows_quickly_when_only_r_hat_fails(program, monkeypatch):
+    """An imputation's run is this short. Its effect soon has the ESS, but a dispersion near 0 mixes far more slowly."""
+
+    def slow_to_mix(*arguments, **more):
+        found = diagnose(*arguments, **more)
+        return replace(found, rhat=1 + 60 / found.draws)
+
+    monkeypatch.setattr("trialbayes.sampling.diagnostics.diagnose", slow_to_mix)
+    survey = Survey.of(simulated.outcome("count").model(simulated.dataset(simulated.rows("count", 100))))
+    fit = Fitter(program, survey, Gate("nuts", 1000, 500), 1).fit("prior", Mixture.normal(0, 0.5))
+    assert not fit.reason and fit.diagnostics.draws > 6000

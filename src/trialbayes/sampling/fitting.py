@@ -16,7 +16,7 @@ from trialbayes.families.approximate import approximate, under_prior
 from trialbayes.families.context import Survey
 from trialbayes.priors.mixture import FLAT, Mixture
 from trialbayes.sampling.coordinates import Coordinates
-from trialbayes.sampling.diagnostics import PARETO_LIMIT, Fit, Gate, judge
+from trialbayes.sampling.diagnostics import PARETO_LIMIT, RHAT_LIMIT, Fit, Gate, judge
 from trialbayes.sampling.pools import ChainPool, LaplacePool, rounded_up
 from trialbayes.sampling.reweighting import kept_by_reweighting
 from trialbayes.sampling.stan import Care, Program, Sampler, StanError
@@ -137,6 +137,8 @@ class Fitter:
                 break
             # More draws help only a chain that nearly mixes well enough. Any other needs more care first.
             if not divergences and shortfall < _MOST_GROWTH:
-                draws = rounded_up(min(draws * max(1.35 * shortfall, 1.2), 2 * _MOST_GROWTH * usual))
+                # R-hat may fail on a slow nuisance parameter, such as a dispersion near 0, whatever the effect's ESS.
+                least = 1.2 if fit.diagnostics.rhat < RHAT_LIMIT else 2.5
+                draws = rounded_up(min(draws * max(1.35 * shortfall, least), 2 * _MOST_GROWTH * usual))
             level = min(level + bool(divergences or shortfall > 2 or attempt), len(_CARE) - 1)
         return failed
