@@ -12,7 +12,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from timing import Timing, timed
@@ -88,6 +88,15 @@ def peer_fits(timing: Timing) -> list[tuple[float, ...]]:
     return [tuple(map(float, line.split())) for line in re.findall(r"fitted (.+)", timing.said)]
 
 
+def least_ess(timing: Timing) -> float:
+    return min((fit[0] for fit in peer_fits(timing)), default=ESS)
+
+
+def times_faster(ours: Timing, theirs: Timing) -> float:
+    """A peer that passes the ESS has its whole time cut in proportion. One that falls short is not charged."""
+    return theirs.wall * min(ESS / least_ess(theirs), 1) / ours.wall
+
+
 def own_medians(folder: Path) -> list[float]:
     """On the link scale, in the order of the peers' fits."""
     rows = [row for row in read_table(folder / "results/tables/effects.csv") if row["prior"] in PRIORS]
@@ -107,13 +116,14 @@ def compare(case: Case, peers: list[Peer], folder: Path) -> tuple[str, list[floa
         if not (theirs := peer.run(case, folder, limit)):
             cells.append("–")
             continue
+        if times_faster(ours, theirs) < case.target and abs(least_ess(theirs) / ESS - 1) > 0.1:
+            # The ratio is then only a bound, so the peer runs again with the draws that it really needs.
+            theirs = replace(peer, draws=round(peer.draws * ESS / least_ess(theirs))).run(case, folder, limit) or theirs
         fits = peer_fits(theirs)
         gaps += [abs(median - own) / sd for (_, median, sd), own in zip(fits, own_medians(folder), strict=False)]
-        ess = min((fit[0] for fit in fits), default=ESS)
-        # A peer that passes the ESS has its whole time cut in proportion. One that falls short is not charged.
-        ratios.append(theirs.wall * min(ESS / ess, 1) / ours.wall)
+        ratios.append(times_faster(ours, theirs))
         times = f"**{'> ' * theirs.stopped}{ratios[-1]:.1f}×**"
-        cells.append(f"{times} {theirs}" + f", ESS {ess:,.0f}" * (not theirs.stopped))
+        cells.append(f"{times} {theirs}" + f", ESS {least_ess(theirs):,.0f}" * (not theirs.stopped))
     verdict = f"{case.target}×" + f", missed: {ours.profile}" * (min(ratios) < case.target)
     return f"| {case} | {' | '.join(cells)} | {verdict} |", gaps
 

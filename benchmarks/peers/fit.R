@@ -14,7 +14,8 @@ for (kind in strsplit(words[2], ",")[[1]]) {
       formula, data = rows, family = family,
       prior = normal(c(priors[1, column], rep(0, 6)), c(priors[2, column], rep(10, 6))),
       prior_intercept = normal(0, 10),
-      chains = 4, cores = as.integer(words[5]), warmup = 500, iter = 500 + draws, refresh = 0, seed = column
+      # From the default starting values, a model with many sites can fail to start.
+      init_r = 0.3, chains = 4, cores = as.integer(words[5]), warmup = 500, iter = 500 + draws, refresh = 0, seed = column
     )))
     effect <- as.array(fit)[, , "arm"]
     cat("fitted", posterior::ess_bulk(effect), median(effect), sd(effect), "\n")
