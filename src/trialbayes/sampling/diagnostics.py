@@ -74,20 +74,24 @@ def judge(sampler: str, model: Model, parameters: Array, scale: Array | None = N
     return Fit(diagnose(sampler, parameters[..., :count], others, **more), parameters, scale)
 
 
-def diagnose(sampler: str, effects: Array, others: Array, **more: Any) -> Diagnostics:
-    """Both arrays are chains by draws by parameters. The effects get every diagnostic, and the others split R-hat."""
+def diagnose(
+    sampler: str, effects: Array, others: Array, ess: tuple[float, float] | None = None, **more: Any
+) -> Diagnostics:
+    """Both arrays are chains by draws by parameters. The effects get every diagnostic, and the others split R-hat.
+
+    Draws that are not chains bring their own bulk and tail `ess`.
+    """
     stats, axes = arviz(), {"chain_axis": 0, "draw_axis": 1}
     rhats = [
         stats.rhat(effects, method="rank", **axes),
         *[stats.rhat(others, method="split", **axes)] * bool(others.size),
     ]
-    return Diagnostics(
-        sampler,
-        effects.shape[0] * effects.shape[1],
-        float(np.max(np.hstack(rhats))),
+    bulk, tail = ess or (
         float(np.min(stats.ess(effects, method="bulk", **axes))),
         float(np.min(stats.ess(effects, method="tail", prob=(0.05, 0.95), **axes))),
-        **more,
+    )
+    return Diagnostics(
+        sampler, effects.shape[0] * effects.shape[1], float(np.max(np.hstack(rhats))), bulk, tail, **more
     )
 
 

@@ -2,7 +2,7 @@
 however many follow, and no prior's result depends on which others there are."""
 
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -55,14 +55,12 @@ class LaplacePool:
         parameters = self.coordinates.parameters(z)[0]
         effects = parameters[:, : model.n_effects]
         weights, pareto_k = smooth_weights(log_posterior - log_normal + _log_prior(model, further_prior, parameters))
-        ess_bulk, ess_tail = weighted_ess(effects, weights)
+        ess = weighted_ess(effects, weights)
         if np.ptp(log_normal + (z**2).sum(axis=1) / 2) < _SAME_NORMAL:
             axes = self.coordinates.basis[: model.n_effects].T
             weights = weights * stratum_weights(z @ axes / np.linalg.norm(axes, axis=0))
         chosen = resample(effects, weights, seed).reshape(CHAINS, -1)
-        fit = judge("laplace", model, parameters[chosen], pareto_k=pareto_k)
-        assert fit.diagnostics
-        return replace(fit, diagnostics=replace(fit.diagnostics, ess_bulk=ess_bulk, ess_tail=ess_tail))
+        return judge("laplace", model, parameters[chosen], ess=ess, pareto_k=pareto_k)
 
 
 @dataclass
