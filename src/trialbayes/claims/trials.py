@@ -12,7 +12,7 @@ from trialbayes.claims.verdict import Lookup, judge
 from trialbayes.core.claims import EFFECT_QUANTITIES, OF_ONE_ARM, Asked
 from trialbayes.core.errors import UserError
 from trialbayes.core.tables import Row, Tables
-from trialbayes.evidence.findings import from_estimate
+from trialbayes.evidence.published import from_estimate
 from trialbayes.evidence.sensitivity import sensitivity_tables
 from trialbayes.evidence.summary import effect_rows, probability_rows
 from trialbayes.families.estimate import Estimate

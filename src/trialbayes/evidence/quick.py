@@ -7,10 +7,11 @@ from trialbayes.calculators.two_approaches import effect_cells
 from trialbayes.core.errors import UserError
 from trialbayes.core.formatting import MISSING, format_effect, format_level, format_number
 from trialbayes.core.tables import Row
-from trialbayes.evidence.findings import Belief, Findings, from_estimate
+from trialbayes.evidence.findings import Belief, Findings
 from trialbayes.evidence.frequentist import frequentist_tables
 from trialbayes.evidence.likelihood import effect_likelihood
 from trialbayes.evidence.marginals import Exact
+from trialbayes.evidence.published import from_estimate
 from trialbayes.evidence.questions import questions
 from trialbayes.evidence.summary import effect_rows, probability_rows
 from trialbayes.families.binary import Binary

@@ -1,7 +1,5 @@
 """How much the answer owes to the prior: each prior's weight and conflict, Bayes factors, and the tipping point."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy.special import ndtri
 
@@ -9,13 +7,11 @@ from trialbayes.core.formatting import format_level, format_number, format_proba
 from trialbayes.core.scale import Scale
 from trialbayes.core.tables import Row, Tables
 from trialbayes.evidence.credibility import credibility
+from trialbayes.evidence.earlier_trials import earlier_trial_rows
 from trialbayes.evidence.findings import Belief, Findings
 from trialbayes.evidence.likelihood import ArmLikelihood
 from trialbayes.evidence.marginals import Exact, Marginal, OnGrid
-from trialbayes.priors.forms import Prior
-from trialbayes.priors.meta import meta_analyse
 from trialbayes.priors.mixture import FLAT, Mixture
-from trialbayes.priors.published import has_empty_cell
 
 _LARGEST_GAP = 0.02
 DISAGREES = "The integrated likelihood does not reproduce the sampled posterior closely enough for this."
@@ -129,30 +125,12 @@ def _credibility_row(findings: Findings, arm: str) -> Row:
     return critical | found | {"advocacy_limit": None if advocacy is None else scale.from_link(advocacy)}
 
 
-def _earlier_trials(name: str, prior: Prior, scale: Scale, level: float) -> Iterator[Row]:
-    if not (prior.trials and prior.heterogeneity):
-        return
-    meta = meta_analyse(scale, prior.trials, prior.heterogeneity)
-
-    def row(kind: str, source: str, mixture: Mixture, note: str = "") -> Row:
-        summary = Exact(mixture).summary(level, scale.from_link)
-        numbers = {key: summary[key] for key in ("estimate", "lower", "upper", "level")}
-        return {"measure": scale.measure, "prior": name, "kind": kind, "source": source, **numbers, "note": note}
-
-    for (source, trial), estimate, se in zip(prior.trials.items(), meta.estimates, meta.ses, strict=True):
-        corrected = trial.treatment and trial.control and has_empty_cell(trial.treatment, trial.control)
-        yield row("trial", source, Mixture.normal(estimate, se), "0.5 added to each cell" if corrected else "")
-    tau = meta.tau[np.searchsorted(np.cumsum(meta.tau_weights), 0.5)]
-    yield row("mean", "Their mean", meta.mean, f"median SD between trials {format_number(tau, digits=2)}")
-    yield row("prediction", "A new trial", meta.prediction)
-
-
 def sensitivity_tables(findings: Findings) -> Tables:
     outcome, arms, scale = findings.outcome, findings.arms, findings.outcome.scale
     written = outcome.priors or {}
     tables: Tables = {"priors": [], "bayes_factors": [], "sensitivity": []}
     tables["earlier_trials"] = [
-        r for name, p in written.items() for r in _earlier_trials(name, p, scale, findings.level)
+        r for name, p in written.items() for r in earlier_trial_rows(name, p, scale, findings.level)
     ]
     likelihoods = dict(zip(arms[1:], findings.likelihood, strict=False))
     for arm, versus, _ in (contrast for contrast in findings.contrasts if contrast[2] == scale.measure):

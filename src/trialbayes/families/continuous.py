@@ -1,5 +1,6 @@
 """Continuous outcomes, at one visit or at several."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
@@ -15,12 +16,12 @@ from trialbayes.families.classical import ClassicalFit, restricted_fit
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.linear import Linear, by_visit, moments, pooled_sd
 from trialbayes.families.model import Model
-from trialbayes.families.outcome import Modelled
+from trialbayes.families.outcome import ArmTotal, Modelled
 
 VisitNames = Annotated[list[Label], Field(min_length=2, max_length=12)]
 
 
-class Summary(Settings):
+class Summary(ArmTotal):
     n: Annotated[int, Field(ge=2, le=10**9)]
     """Participants with a known outcome."""
     mean: float
@@ -63,8 +64,8 @@ class Continuous(Modelled):
         return "mean_difference"
 
     @property
-    def typed_arms(self) -> list[str]:
-        return list(self.summaries or ())
+    def typed(self) -> Mapping[str, ArmTotal]:
+        return self.summaries or {}
 
     @property
     def row_keys(self) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """The keys that every outcome has, and what each outcome type must provide."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 import numpy as np
@@ -11,10 +12,11 @@ from trialbayes.core.errors import UserError
 from trialbayes.core.labels import label_key
 from trialbayes.core.replay import Replay
 from trialbayes.core.scale import Array, Scale
-from trialbayes.core.settings import EventIs, Fraction, Label, MoreIs, OneOrMore, Settings, benefit_sign
+from trialbayes.core.settings import EventIs, Fraction, Label, MoreIs, OneOrMore, Settings, Size, benefit_sign
 from trialbayes.core.where import Where
 from trialbayes.families.classical import ClassicalFit
 from trialbayes.families.dataset import Dataset
+from trialbayes.families.imputation_keys import Imputation
 from trialbayes.families.mixed import mixed_fit
 from trialbayes.families.model import Model, Quantity, RowModel
 from trialbayes.priors.forms import Prior
@@ -27,14 +29,19 @@ class Absolute(Settings):
     """Treatment minus control, as a proportion: 5 points fewer is -0.05."""
 
 
-class Imputation(Settings):
-    imputations: Annotated[int, Field(ge=2, le=200)] = 20
-    """How many completed data sets to analyse."""
-    auxiliary: OneOrMore[Label] = []
-    """Further columns that predict the outcome or its absence. They may be measured after randomisation."""
-    shifts: Annotated[list[float], Field(min_length=2, max_length=15)] | None = None
-    """For the tipping map: how far the missing differ from those like them, in log odds, log rate or the outcome's
-    units."""
+class ArmTotal(Settings):
+    """What is typed for one arm in place of its rows."""
+
+    n: Size
+    """Participants with a known outcome."""
+    randomised: Size | None = None
+    """Participants randomised to this arm. Without it, nothing is said about the randomised or the missing."""
+
+    @model_validator(mode="after")
+    def _n_within_randomised(self) -> Self:
+        if self.randomised is not None and self.randomised < self.n:
+            raise ValueError(f"`n` is {self.n}, but only {self.randomised} were `randomised`. Correct either.")
+        return self
 
 
 Effect = float | Absolute
@@ -107,9 +114,13 @@ class Outcome(Settings):
         raise NotImplementedError
 
     @property
+    def typed(self) -> Mapping[str, ArmTotal]:
+        """Those totals, by arm."""
+        return {}
+
+    @property
     def typed_arms(self) -> list[str]:
-        """The arms that such totals name."""
-        return []
+        return list(self.typed)
 
     @model_validator(mode="after")
     def _direction_and_effects(self) -> Self:
@@ -245,7 +256,7 @@ class Modelled(Outcome):
         return np.nanmin(data.outcome["y"]), np.nanmax(data.outcome["y"])
 
     @staticmethod
-    def in_order(totals: dict[str, Total] | None, arms: list[str]) -> list[Total]:
+    def in_order(totals: Mapping[str, Total] | None, arms: list[str]) -> list[Total]:
         by_key = {label_key(name): total for name, total in (totals or {}).items()}
         return [by_key[label_key(arm)] for arm in arms]
 

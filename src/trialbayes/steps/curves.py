@@ -8,7 +8,8 @@ from trialbayes.core.digests import derive_seed
 from trialbayes.core.files import read_json, write_json
 from trialbayes.core.request import Request
 from trialbayes.evidence.curves import effect_curves
-from trialbayes.evidence.findings import Findings, load_findings
+from trialbayes.evidence.findings import Findings
+from trialbayes.evidence.fitted import load_findings
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.missing import analysed_sets
 from trialbayes.families.outcome import Modelled

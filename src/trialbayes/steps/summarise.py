@@ -3,7 +3,7 @@
 from trialbayes.core.errors import located
 from trialbayes.core.files import write_json
 from trialbayes.core.request import Request
-from trialbayes.evidence.findings import load_findings
+from trialbayes.evidence.fitted import load_findings
 from trialbayes.evidence.summary import summarise
 from trialbayes.families.registry import load_outcome
 

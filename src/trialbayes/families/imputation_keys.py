@@ -1,0 +1,17 @@
+"""The keys that say how to impute."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from trialbayes.core.settings import Label, OneOrMore, Settings
+
+
+class Imputation(Settings):
+    imputations: Annotated[int, Field(ge=2, le=200)] = 20
+    """How many completed data sets to analyse."""
+    auxiliary: OneOrMore[Label] = []
+    """Further columns that predict the outcome or its absence. They may be measured after randomisation."""
+    shifts: Annotated[list[float], Field(min_length=2, max_length=15)] | None = None
+    """For the tipping map: how far the missing differ from those like them, in log odds, log rate or the outcome's
+    units."""
