@@ -10,14 +10,12 @@ from trialbayes.cleaning.randomised import count_by_arm
 from trialbayes.cleaning.sheet import Sheet
 from trialbayes.core.columns import Categories
 from trialbayes.core.errors import listing
-from trialbayes.core.formatting import format_effect, format_level, format_number, format_probability
+from trialbayes.core.formatting import format_level, format_number
 from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Array
-from trialbayes.families.context import prior_context
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.estimate import Estimate
-from trialbayes.families.outcome import Modelled, Outcome
-from trialbayes.priors.resolve import resolve
+from trialbayes.families.outcome import Modelled
 from trialbayes.study.rows import Arm
 
 Section = list[str]
@@ -32,15 +30,9 @@ _STAGES = {
     "missing_outcome": "  outcome missing",
     "analysed": "Analysed",
 }
-_DIRECTIONS = {
-    "bad": "The event is bad",
-    "good": "The event is good",
-    "worse": "More is worse",
-    "better": "More is better",
-}
 
 
-def _aligned(rows: list[list[str]], right: bool = True) -> Section:
+def aligned(rows: list[list[str]], right: bool = True) -> Section:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [
         "   ".join(
@@ -107,7 +99,7 @@ def data_sections(cleaned: Cleaned, outcome: Modelled) -> list[Section]:
     table += [[title, *(f"{row[arm]:,}" if arm in row else "" for arm in arms)] for title, row in counts.items()]
     observed = [f"Observed in {arm}: {row['text']}" for arm, row in zip(data.arms, outcome.describe(data), strict=True)]
     numbers = [f"Read as numbers: {', '.join(spans)}."] if spans else []
-    return [_aligned(table), observed, numbers, _adjustment(data) if cleaned.rows else [], cleaned.notes]
+    return [aligned(table), observed, numbers, _adjustment(data) if cleaned.rows else [], cleaned.notes]
 
 
 def _adjustment(data: Dataset) -> Section:
@@ -117,26 +109,6 @@ def _adjustment(data: Dataset) -> Section:
     if data.group:
         lines.append(f"Each of {len(data.group.names):,} {data.grouping}s has its own intercept.")
     return lines + [f"Subgroups by {name}: {listing(found.names)}." for name, found in data.subgroups.items()]
-
-
-def question_sections(outcome: Outcome, data: Dataset | None, level: float) -> list[Section]:
-    scale, context = outcome.scale, prior_context(outcome, data)
-    direction = _DIRECTIONS[str(outcome.event_is or outcome.more_is)]
-    article = "an" if scale.name[0] in "aeiou" else "a"
-    rows: list[list[str]] = []
-    for name, prior in (outcome.priors or {}).items():
-        mixture, title = resolve(prior, context), f"  {name}{'' if rows else ' (primary)'}"
-        if mixture.is_flat:
-            rows.append([title, "every effect alike", ""])
-            continue
-        median, lower, upper = scale.from_link(mixture.quantile([0.5, (1 - level) / 2, (1 + level) / 2])).tolist()
-        below = float(mixture.cdf(0))
-        benefit = format_probability(below if scale.benefit < 0 else 1 - below)
-        rows.append([title, format_effect(median, lower, upper, ratio=scale.is_ratio), f"P(benefit) {benefit}"])
-    return [
-        [f"{direction}, so benefit is {article} {scale.name} {scale.benefit_side}."],
-        [f"Priors on the {scale.name}, as median and {format_level(level)} interval:", *_aligned(rows, right=False)],
-    ]
 
 
 def estimate_section(outcome: Estimate, arm: Arm) -> Section:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from trialbayes.cleaning.analysis import block_of, from_rows, from_totals, outcome_columns
 from trialbayes.cleaning.baseline import baseline_table, variable_columns
-from trialbayes.cleaning.readback import Section, data_sections, estimate_section, question_sections
+from trialbayes.cleaning.questions import question_sections
+from trialbayes.cleaning.readback import Section, data_sections, estimate_section
 from trialbayes.cleaning.sheet import Sheet, source_of, trial_columns
 from trialbayes.core.claims import Asked
 from trialbayes.core.errors import Problems, UserError
