@@ -40,6 +40,7 @@ def from_estimate(outcome: Estimate, arms: list[str], level: float) -> Findings:
         "measure": scale.measure,
         "estimate": outcome.estimate,
         "method": "as published; P derived from the interval",
+        "p_derived": True,
     }
     if level == outcome.level:
         row |= {"lower": outcome.interval[0], "upper": outcome.interval[1]}
