@@ -4,30 +4,41 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trialbayes.core.formatting import format_effect, format_level, format_number, format_p, format_probability
+from trialbayes.core.formatting import (
+    format_effect,
+    format_level,
+    format_number,
+    format_p,
+    format_parts,
+    format_probability,
+    format_share,
+    shared_decimals,
+)
+
+
+def read(text):
+    return float(text.replace("−", "-").replace(",", "").strip("%"))
 
 
 @pytest.mark.parametrize(
-    ("probability", "mcse", "text"),
-    [
-        (0.99996, None, ">99.9%"),
-        (1.0, 0.00007, ">99.9%"),
-        (0.999, None, "99.9%"),
-        (0.0, None, "<0.1%"),
-        (0.9734, 0.0014, "97%"),
-        (0.9734, 0.0009, "97.3%"),
-        (0.996, 0.002, ">99%"),
-        (math.nan, None, "–"),
-    ],
+    ("probability", "text"),
+    [(0.99996, ">99.9%"), (1.0, ">99.9%"), (0.999, "99.9%"), (0.0, "<0.1%"), (0.9734, "97.3%"), (math.nan, "–")],
 )
-def test_probabilities(probability, mcse, text):
-    assert format_probability(probability, mcse) == text
+def test_probabilities(probability, text):
+    assert format_probability(probability) == text
 
 
-@given(st.floats(0, 1), st.none() | st.floats(0, 0.5))
-def test_no_probability_is_certain(probability, mcse):
-    text = format_probability(probability, mcse)
-    assert 0 < float(text.strip("<>%")) < 100
+@given(st.floats(0, 1))
+def test_no_probability_is_certain(probability):
+    assert 0 < float(format_probability(probability).strip("<>%")) < 100
+
+
+@pytest.mark.parametrize(
+    ("events", "n", "text"),
+    [(8, 17411, "0.046%"), (44, 124, "35.5%"), (4, 100, "4.0%"), (0, 20, "0.0%"), (17410, 17411, "99.994%")],
+)
+def test_only_none_is_no_share_and_only_all_is_the_whole(events, n, text):
+    assert format_share(events / n) == text
 
 
 @pytest.mark.parametrize(
@@ -46,39 +57,41 @@ def test_a_level_keeps_its_digits():
 
 
 @pytest.mark.parametrize(
-    ("value", "mcse", "text"),
-    [
-        (9.996, None, "10.0"),
-        (1234.5, 20, "1,200"),
-        (3e-6, 0.02, "0.0"),
-        (3.14e-7, None, "3.1e−07"),
-        (-1e-3, 0.02, "0.0"),
-    ],
+    ("value", "text"), [(9.996, "10.0"), (2590.2, "2,590"), (3.14e-7, "3.1e−07"), (-1e-3, "−0.00100")]
 )
-def test_numbers(value, mcse, text):
-    assert format_number(value, mcse) == text
-
-
-@given(st.floats(-1e6, 1e6), st.floats(1e-4, 10))
-def test_no_digit_lies_beyond_the_monte_carlo_error(value, mcse):
-    text = format_number(value, mcse)
-    decimals = len(text.partition(".")[2])
-    assert not decimals or 10**-decimals >= mcse * (1 - 1e-9)
+def test_numbers(value, text):
+    assert format_number(value) == text
 
 
 @pytest.mark.parametrize(
-    ("parts", "keys", "text"),
+    ("parts", "ratio", "text"),
     [
-        ((0.72, 0.49, 0.998), {"ratio": True}, "0.72 (0.49 to 0.998)"),
-        ((0.72, 0.49, 1.0003), {"ratio": True}, "0.72 (0.49 to 1.0003)"),
-        ((1.0, 0.5, 2.0), {"ratio": True}, "1.00 (0.50 to 2.00)"),
-        ((4.0, 1.2, None), {"ratio": True}, "4.00 (1.20 to ∞)"),
-        ((2.0, 1.5, 2.66), {"ratio": True, "mcse": 0.001, "limit_mcse": (0.002, 0.02)}, "2.00 (1.50 to 2.7)"),
-        ((-7.57, -10.27, -4.86), {}, "−7.57 (−10.27 to −4.86)"),
-        ((-2.0, -4.0, -0.003), {}, "−2.00 (−4.00 to −0.003)"),
-        ((-2.0, -4.0, -0.003), {"mcse": 0.02}, "−2.0 (−4.0 to 0.0)"),
-        ((2.0, 1.0, math.inf), {}, "2.00 (1.00 to ∞)"),
+        ((0.72, 0.49, 0.998), True, "0.720 (0.490 to 0.998)"),
+        ((1.0, 0.5, 2.0), True, "1.00 (0.50 to 2.00)"),
+        ((4.0, 1.2, None), True, "4.00 (1.20 to ∞)"),
+        ((2.051, 1.58, 2.7), True, "2.05 (1.58 to 2.70)"),
+        ((0.0497, 0.0244, 0.101), True, "0.050 (0.024 to 0.101)"),
+        ((0.12, 0.00003, 0.9), True, "0.12 (0.00003 to 0.90)"),
+        ((36.7, -57.5, 127.6), False, "36.7 (−57.5 to 127.6)"),
+        ((-0.9, -3.06, 1.53), False, "−0.90 (−3.06 to 1.53)"),
+        ((-2.0, -4.0, -0.003), False, "−2.000 (−4.000 to −0.003)"),
+        ((1e-17, -4.0, 4.0), False, "0.00 (−4.00 to 4.00)"),
+        ((2.0, 1.0, math.inf), False, "2.00 (1.00 to ∞)"),
     ],
 )
-def test_effects_show_on_which_side_of_no_effect_a_limit_lies(parts, keys, text):
-    assert format_effect(*parts, **keys) == text
+def test_a_row_has_one_number_of_decimals_that_shows_on_which_side_a_limit_lies(parts, ratio, text):
+    assert format_effect(*parts, ratio=ratio) == text
+
+
+def test_rows_side_by_side_take_the_decimals_of_the_narrowest():
+    rows = [(111.4, 9.3, 213.6), (130.2, 50.1, 210.3)]
+    assert format_effect(*rows[0]) == "111 (9 to 214)"
+    assert format_effect(*rows[0], decimals=shared_decimals(rows)) == "111.4 (9.3 to 213.6)"
+
+
+@given(st.floats(-1e4, 1e4), st.floats(1e-3, 1e3))
+def test_nothing_prints_as_zero_or_strays_by_a_hundredth_of_the_interval(estimate, half):
+    values = (estimate, estimate - half, estimate + half)
+    for value, text in zip(values, format_parts(*values), strict=True):
+        assert abs(read(text) - value) <= half / 100
+        assert read(text) or abs(value) < half * 1e-6

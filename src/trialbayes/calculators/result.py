@@ -19,7 +19,7 @@ class Number:
 
 
 def probability(value: float, mcse: float | None = None) -> Number:
-    return Number(float(value), format_probability(float(value), mcse), mcse, "probability")
+    return Number(float(value), format_probability(float(value)), mcse, "probability")
 
 
 def assumed(value: float) -> Number:
@@ -32,7 +32,7 @@ def p_value(value: float) -> Number:
 
 
 def quantity(value: float, mcse: float | None = None, kind: str = "", level: float | None = None) -> Number:
-    return Number(float(value), format_number(float(value), mcse), mcse, kind, level)
+    return Number(float(value), format_number(float(value)), mcse, kind, level)
 
 
 def whole(value: float) -> Number:

@@ -15,7 +15,6 @@ from trialbayes.core.formatting import (
     format_number,
     format_parts,
     format_probability,
-    limit_errors,
 )
 from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Scale
@@ -73,9 +72,7 @@ class TwoApproaches(Calculator):
 
 def effect_cells(row: Row, scale: Scale) -> dict[str, Number | str]:
     keys, kind = ("estimate", "lower", "upper"), "share" if scale.measure == "risk_difference" else ""
-    texts = format_parts(
-        row["estimate"], row["lower"], row["upper"], row.get("mcse"), scale.is_ratio, limit_errors(row)
-    )
+    texts = format_parts(row["estimate"], row["lower"], row["upper"], ratio=scale.is_ratio)
     errors = (row.get("mcse"), row.get("lower_mcse"), row.get("upper_mcse"))
     cells: dict[str, Number | str] = {"effect": "{} ({} to {})".format(*texts), "p_value": MISSING, "benefit": MISSING}
     cells |= {k: Number(row[k], text, e, kind, row["level"]) for k, text, e in zip(keys, texts, errors, strict=True)}
@@ -104,10 +101,10 @@ def _marked(probabilities: list[Row], scale: Scale) -> dict[str, Any]:
     important, thresholds = {}, dict[str, Row]()
     for row in probabilities:
         if row["question"] == "important_benefit":
-            important[row["prior"]] = format_probability(row["probability"], row["mcse"])
+            important[row["prior"]] = format_probability(row["probability"])
         elif row["question"] == "above":
             side, chance = ("above", row["probability"]) if scale.benefit > 0 else ("below", 1 - row["probability"])
-            words = f"Probability {side} {format_number(row['from'])}: {format_probability(chance, row['mcse'])}"
+            words = f"Probability {side} {format_number(row['from'])}: {format_probability(chance)}"
             thresholds.setdefault(row["prior"], {"at": row["from"], "words": words})
     return {"important": important, "thresholds": thresholds}
 

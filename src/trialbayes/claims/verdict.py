@@ -71,13 +71,13 @@ def _unit(printed: Printed, number: Number) -> float:
 
 
 def _as_printed(number: Number, printed: Printed, unit: float) -> str:
-    """In the publication's units, with one more digit where the Monte Carlo error allows."""
+    """In the publication's units, with one more digit."""
     value = number.value / unit
     leading = math.floor(math.log10(abs(value))) + 1 if value and math.isfinite(value) else 1
     is_count = printed.decimals == 0 and value.is_integer() and not number.kind
     digits = 1 if is_count else max(2, leading + printed.decimals + 1)
-    text = format_number(value, number.mcse and number.mcse / unit, digits)
+    text = format_number(value, digits=digits)
     if number.kind == "probability" and float(text.replace("−", "-")) * unit in (0, 1):
         # Rounding must not turn a probability into a certainty.
-        return format_probability(number.value, number.mcse) if printed.percent else number.text
+        return format_probability(number.value) if printed.percent else number.text
     return text + "%" * printed.percent

@@ -9,7 +9,7 @@ from trialbayes.cleaning.predictors import holds_numbers, read_categories, read_
 from trialbayes.cleaning.randomised import people, select
 from trialbayes.cleaning.sheet import Sheet
 from trialbayes.core.errors import Problems
-from trialbayes.core.formatting import MISSING, format_number
+from trialbayes.core.formatting import MISSING, format_number, format_share
 from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Array
 from trialbayes.core.tables import Row
@@ -79,7 +79,7 @@ def _describe(group: _Participants, variable: Variable) -> list[Row]:
 
 def _share(level: str, arm: str, count: int, known: int, size: int) -> Row:
     percent = 100 * count / known if known else None
-    text = f"{count:,} ({format_number(percent, digits=3 if count * 10 >= known else 2)}%)" if count else "0"
+    text = f"{count:,} ({format_share(count / known)})" if count else "0"
     row = {"level": level, "arm": arm, "n": count, "missing": size - known}
     return row | dict.fromkeys(_FIGURES) | {"percent": percent, "text": text}
 

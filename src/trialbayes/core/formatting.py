@@ -1,33 +1,38 @@
 """The one formatter for every number that a person reads."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable
 
 MISSING = "–"
-
-
-def _decimals_supported(mcse: float | None, wanted: int) -> int:
-    """Drops each decimal place whose unit is smaller than the Monte Carlo error."""
-    return min(wanted, math.floor(-math.log10(mcse))) if mcse and math.isfinite(mcse) else wanted
+# An estimate and its limits. A table holds an infinite limit as a gap.
+Interval = tuple[float, float | None, float | None]
+_MOST_EXTRA_DECIMALS = 2
+_PLAIN_SIZES = (1e-5, 1e7)  # beyond these, a number is written with an exponent
 
 
 def _fixed(value: float, decimals: int) -> str:
     return f"{round(value, decimals) + 0.0:,.{max(decimals, 0)}f}".replace("-", "−")
 
 
-def format_probability(probability: float | None, mcse: float | None = None) -> str:
+def format_probability(probability: float | None) -> str:
     """A percentage that never claims certainty."""
     if probability is None or math.isnan(probability):
         return MISSING
     percent = round(100 * probability, 10)
-    decimals = max(0, _decimals_supported(mcse and 100 * mcse, 1))
-    step = 10.0**-decimals
-    if percent > 100 - step:
-        return f">{100 - step:.{decimals}f}%"
-    if percent < step:
-        return f"<{step:.{decimals}f}%"
-    return f"{percent:.{decimals}f}%"
+    if percent > 99.9:
+        return ">99.9%"
+    if percent < 0.1:
+        return "<0.1%"
+    return f"{percent:.1f}%"
+
+
+def format_share(fraction: float | None) -> str:
+    """An observed share as a percentage. Only none prints as 0%, and only all as 100%."""
+    if fraction is None or math.isnan(fraction):
+        return MISSING
+    percent = 100 * fraction
+    decimals = max(1, _decimals_for(percent, 2), _decimals_for(100 - percent, 1))
+    return f"{_fixed(percent, decimals)}%"
 
 
 def format_level(level: float) -> str:
@@ -63,55 +68,77 @@ def _decimals_for(size: float, digits: int) -> int:
     return digits - 1 - int(f"{size:.{digits - 1}e}".partition("e")[2]) if 0 < size < math.inf else 0
 
 
-def format_number(value: float | None, mcse: float | None = None, digits: int = 3) -> str:
-    """To `digits` significant digits, or fewer where the Monte Carlo error does not support them."""
+def format_number(value: float | None, *, digits: int = 3) -> str:
+    """To `digits` significant digits, and never to less than a whole number."""
     if value is None or math.isnan(value):
         return MISSING
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
-    if value and not 1e-5 <= abs(value) < 1e7:
-        wanted = _decimals_for(abs(value), 2)
-        if (shown := 1 - wanted + _decimals_supported(mcse, wanted)) >= 0:
-            return f"{value:.{shown}e}".replace("-", "−")
-    return _fixed(value, _decimals_supported(mcse, max(0, _decimals_for(abs(value), digits))))
+    if value and not _PLAIN_SIZES[0] <= abs(value) < _PLAIN_SIZES[1]:
+        return f"{value:.1e}".replace("-", "−")
+    return _fixed(value, max(0, _decimals_for(abs(value), digits)))
 
 
-def _ratio_part(value: float, error: float) -> str:
-    if not 0.995 <= value < 1.005:
-        return format_number(value, error, 3 if value >= 1 else 2)
-    # Rounding must not hide on which side of 1 a limit lies.
-    return _fixed(value, _decimals_supported(error, _decimals_to_tell(value - 1, 2)))
+def format_rough(value: float) -> str:
+    """Two significant digits, for what rests on an approximation: 6,800 and not 6,783."""
+    return format_number(float(f"{value:.2g}"), digits=2)
+
+
+def _closed(interval: Interval, ratio: bool) -> tuple[float, float, float]:
+    estimate, lower, upper = interval
+    lowest = 0.0 if ratio else -math.inf
+    return estimate, lowest if lower is None else lower, math.inf if upper is None else upper
+
+
+def _width(estimate: float, lower: float, upper: float) -> float:
+    """An open interval is taken to be as wide on its open side as on the other."""
+    widths = (upper - lower, 2 * (estimate - lower), 2 * (upper - estimate), abs(estimate))
+    return next((width for width in widths if 0 < width < math.inf), 0.0)
+
+
+def _usual_decimals(estimate: float, lower: float, upper: float, ratio: bool) -> int:
+    """The interval's width stands for the standard error."""
+    width = _width(estimate, lower, upper)
+    if not ratio:
+        return max(0, _decimals_for(width / 2, 3))
+    customary = 2 if lower < 10 else 1
+    return max(customary, _decimals_for(width, 2), min(_decimals_for(estimate, 2), 4))
+
+
+def shared_decimals(intervals: Iterable[Interval], *, ratio: bool = False) -> int:
+    """The decimal places of intervals that are read side by side: those of the narrowest.
+
+    They gain a place or two where rounding would make a number 0, or hide on which side of 1 a ratio's limit lies.
+    """
+    closed = [_closed(interval, ratio) for interval in intervals]
+    usual = max((_usual_decimals(*interval, ratio) for interval in closed), default=0)
+    distances = [value for interval in closed for value in interval]
+    if ratio:
+        distances += [limit - 1 for interval in closed for limit in interval[1:]]
+    return max((_decimals_to_tell(distance, usual) for distance in distances), default=usual)
 
 
 def _decimals_to_tell(distance: float, decimals: int) -> int:
-    """Up to two more than `decimals`, where it takes them to tell a distance from none."""
-    return next((more for more in range(decimals, decimals + 3) if round(distance, more)), decimals)
+    choices = range(decimals, decimals + _MOST_EXTRA_DECIMALS + 1)
+    return next((more for more in choices if round(distance, more)), decimals)
+
+
+def _part(value: float, decimals: int, ratio: bool) -> str:
+    if not abs(value) < _PLAIN_SIZES[1] or decimals > 8:
+        return format_number(value)
+    # A difference that is a millionth of the last place is the arithmetic's own error.
+    is_zero = value == 0 if ratio else abs(value) < 10.0 ** -(decimals + 6)
+    return _fixed(value, decimals) if round(value, decimals) or is_zero else format_number(value, digits=1)
 
 
 def format_parts(
-    estimate: float,
-    lower: float,
-    upper: float,
-    mcse: float | None = None,
-    ratio: bool = False,
-    limit_mcse: tuple[float, float] | None = None,
+    estimate: float, lower: float | None, upper: float | None, *, ratio: bool = False, decimals: int | None = None
 ) -> tuple[str, str, str]:
-    """An estimate and its limits. A limit is twice as uncertain as the estimate, unless `limit_mcse` says more."""
-    values, error = (estimate, lower, upper), mcse or 0.0
-    guessed = (
-        2 * error * (limit / estimate if ratio and estimate and math.isfinite(limit) else 1) for limit in (lower, upper)
-    )
-    errors = (error, *map(max, guessed, limit_mcse or (0.0, 0.0)))
-    if ratio:
-        first, second, third = map(_ratio_part, values, errors)
-    elif not 1e-5 <= upper - lower < math.inf:
-        first, second, third = map(format_number, values, errors)
-    else:
-        decimals = _decimals_supported(max(errors), max(0, _decimals_for((upper - lower) / 2, 3)))
-        first = _fixed(estimate, decimals)
-        second, third = (
-            _fixed(limit, _decimals_supported(max(errors), _decimals_to_tell(limit, decimals))) for limit in values[1:]
-        )
+    """An estimate and its limits, to the `decimals` that they share with the rows beside them, or else to their own."""
+    interval = (estimate, lower, upper)
+    if decimals is None:
+        decimals = shared_decimals([interval], ratio=ratio)
+    first, second, third = (_part(value, decimals, ratio) for value in _closed(interval, ratio))
     return first, second, third
 
 
@@ -119,17 +146,10 @@ def format_effect(
     estimate: float | None,
     lower: float | None,
     upper: float | None,
-    mcse: float | None = None,
+    *,
     ratio: bool = False,
-    limit_mcse: tuple[float, float] | None = None,
+    decimals: int | None = None,
 ) -> str:
-    """A table holds an infinite limit as a gap, so one limit alone makes an open interval."""
     if estimate is None or (lower is None and upper is None):
-        return format_number(estimate, mcse)
-    lower, upper = (0.0 if ratio else -math.inf) if lower is None else lower, math.inf if upper is None else upper
-    return "{} ({} to {})".format(*format_parts(estimate, lower, upper, mcse, ratio, limit_mcse))
-
-
-def limit_errors(row: Mapping[str, Any]) -> tuple[float, float]:
-    """The Monte Carlo errors of a table row's limits."""
-    return float(row.get("lower_mcse") or 0), float(row.get("upper_mcse") or 0)
+        return format_number(estimate)
+    return "{} ({} to {})".format(*format_parts(estimate, lower, upper, ratio=ratio, decimals=decimals))

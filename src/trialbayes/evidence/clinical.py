@@ -22,10 +22,8 @@ def number_needed(row: Row, benefit: int) -> Row:
     best, worst = sorted((benefit * row["lower"], benefit * row["upper"]), reverse=True)
     with np.errstate(divide="ignore", invalid="ignore"):
         numbers = 1 / np.array([benefit * row["estimate"], best, worst])
-        errors = numbers**2 * (row.get("mcse") or 0) * [1, 2, 2]
     middle, first, last = (
-        f"{'NNTB' if n > 0 else 'NNTH'} {format_number(abs(n), e, digits=2)}" if np.isfinite(n) else "∞"
-        for n, e in zip(numbers, errors, strict=True)
+        f"{'NNTB' if n > 0 else 'NNTH'} {format_number(abs(n), digits=2)}" if np.isfinite(n) else "∞" for n in numbers
     )
     through = " to ∞" if best > 0 > worst else ""
     return dict(zip(("nnt", "nnt_best", "nnt_worst"), numbers, strict=True)) | {

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from trialbayes.core.formatting import format_level, format_number, format_probability
+from trialbayes.core.formatting import format_level, format_number, format_probability, format_rough
 from trialbayes.core.scale import Scale
 from trialbayes.core.tables import Row, Tables
 from trialbayes.evidence.credibility import credibility
@@ -95,14 +95,14 @@ def _tipping_row(findings: Findings, likelihood: ArmLikelihood) -> Row:
     if (sd := tipping_sd(likelihood, side, credible, centre)) is None:
         words = (
             f"No prior centred on {at} gives {conclusion} a probability of {format_level(credible)}: with a vague one "
-            f"it is {format_probability(max(p_good, 1 - p_good), 0.002)}."
+            f"it is {format_probability(max(p_good, 1 - p_good))}."
         )
         return row | {"words": words}
     worth = findings.context.worth(sd)
     words = (
         f"The probability of {conclusion} stays above {format_level(credible)} unless one was already 95% sure that "
         f"the {scale.name} lies within {_width(scale, centre, sd)}"
-        + (f", a belief worth about {format_number(worth, 0.03 * worth)} participants." if worth else ".")
+        + (f", a belief worth about {format_rough(worth)} participants." if worth else ".")
     )
     lower, upper = (scale.from_link(centre + end * ndtri(0.975) * sd) for end in (-1, 1))
     return row | {

@@ -6,6 +6,7 @@ import numpy as np
 
 from trialbayes.core.columns import Columns
 from trialbayes.core.errors import UserError, listing
+from trialbayes.core.formatting import format_share
 from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Array
 from trialbayes.families.dataset import Dataset
@@ -42,6 +43,6 @@ def read_events(
 def describe_events(known: Dataset) -> list[dict[str, Any]]:
     events = np.bincount(known.arm, known.weight * known.outcome["y"], len(known.arms))
     return [
-        {"n": round(n), "events": round(y), "risk": y / n, "text": f"{y:,.0f}/{n:,.0f} ({100 * y / n:.1f}%)"}
+        {"n": round(n), "events": round(y), "risk": y / n, "text": f"{y:,.0f}/{n:,.0f} ({format_share(y / n)})"}
         for y, n in zip(events, known.sizes(), strict=True)
     ]

@@ -3,7 +3,7 @@
 from itertools import groupby
 from pathlib import Path
 
-from trialbayes.core.formatting import format_effect, format_level, format_p, format_probability, limit_errors
+from trialbayes.core.formatting import format_effect, format_level, format_p, format_probability
 from trialbayes.core.scale import Scale
 from trialbayes.core.tables import read_table
 
@@ -17,11 +17,11 @@ def _numbers(row: dict[str, str], *columns: str) -> list[float | None]:
 def _result(row: dict[str, str]) -> str:
     if row["status"] != "ok":
         return "withheld"
-    estimate, lower, upper, mcse = _numbers(row, "estimate", "lower", "upper", "mcse")
-    effect = format_effect(estimate, lower, upper, mcse, Scale(row["measure"], 1).is_ratio, limit_errors(row))
+    estimate, lower, upper = _numbers(row, "estimate", "lower", "upper")
+    effect = format_effect(estimate, lower, upper, ratio=Scale(row["measure"], 1).is_ratio)
     if row["prior"] == "frequentist":
         return f"{effect:<30}{format_p(*_numbers(row, 'p_value'))}"
-    return f"{effect:<30}P(benefit) {format_probability(*_numbers(row, 'p_benefit', 'p_benefit_mcse'))}"
+    return f"{effect:<30}P(benefit) {format_probability(*_numbers(row, 'p_benefit'))}"
 
 
 def _main_results(effects: list[dict[str, str]], simulated: set[str]) -> list[str]:

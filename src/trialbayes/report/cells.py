@@ -11,7 +11,8 @@ from trialbayes.core.formatting import (
     format_p,
     format_parts,
     format_probability,
-    limit_errors,
+    format_rough,
+    format_share,
 )
 from trialbayes.core.tables import Row
 
@@ -25,19 +26,18 @@ def is_withheld(row: Row) -> bool:
 
 def _limits(row: Row, centre: str) -> tuple[str, ...]:
     measure, keys = row.get("measure") or row.get("quantity", ""), (centre, "lower", "upper")
-    errors = (row.get("mcse") or 0.0, *limit_errors(row))
     is_ratio, has_interval = measure.endswith("_ratio"), row.get("lower") is not None or row.get("upper") is not None
     if measure in _SHARES:
-        return tuple(format_probability(row[key], max(errors)) for key in keys[: 3 if has_interval else 1])
+        return tuple(format_probability(row[key]) for key in keys[: 3 if has_interval else 1])
     unit, sign = (100, "%") if measure == "risk_difference" else (1, "")
     if not has_interval:
-        return (format_number(row[centre] * unit, errors[0] * unit) + sign,)
+        return (format_number(row[centre] * unit) + sign,)
     # A table holds an infinite limit as a gap.
     gaps = (math.inf, 0.0 if is_ratio else -math.inf, math.inf)
     estimate, lower, upper = (
         unit * (gap if row[key] is None else row[key]) for key, gap in zip(keys, gaps, strict=True)
     )
-    parts = format_parts(estimate, lower, upper, errors[0] * unit, is_ratio, (errors[1] * unit, errors[2] * unit))
+    parts = format_parts(estimate, lower, upper, ratio=is_ratio)
     return tuple(part + sign for part in parts)
 
 
@@ -61,12 +61,8 @@ def _estimate(row: Row) -> dict[str, str]:
 def _bayes_factor(power: float) -> str:
     """From its logarithm. It rests on an approximation, which two digits respect."""
     if abs(power) < 6:
-        return format_number(10**power, 10**power / 100, digits=2)
+        return format_rough(10**power)
     return ">1,000,000" if power > 0 else "<0.000001"
-
-
-def _rough(value: float) -> str:
-    return format_number(value, value / 100, digits=2)
 
 
 _FORMATS: dict[str, Callable[[float], str]] = {
@@ -76,15 +72,14 @@ _FORMATS: dict[str, Callable[[float], str]] = {
     **dict.fromkeys(("mean", "sd", "median", "q1", "q3", "rate", "exposure", "statistic"), format_number),
     **dict.fromkeys(("tipping_sd", "tipping_lower", "tipping_upper"), format_number),
     **dict.fromkeys(("critical_lower", "critical_upper", "advocacy_limit"), format_number),
-    **dict.fromkeys(("worth", "minimum_bf01"), _rough),
-    "risk": lambda risk: f"{format_number(100 * risk)}%",
-    "tipping_worth": lambda worth: format_number(worth, 0.03 * worth),
-    "percent": lambda percent: f"{format_number(percent, digits=3 if percent >= 10 else 2)}%",
+    **dict.fromkeys(("worth", "tipping_worth", "minimum_bf01"), format_rough),
+    "risk": format_share,
+    "percent": lambda percent: format_share(percent / 100),
     "rhat": lambda rhat: format_number(rhat, digits=4),
-    "pareto_k": lambda k: format_number(k, 0.005),
+    "pareto_k": lambda k: format_number(k, digits=2),
+    **dict.fromkeys(("p_benefit", "p_interaction", "probability"), format_probability),
     "level": format_level,
 }
-_PROBABILITIES = {"p_benefit": "p_benefit_mcse", "p_interaction": "p_interaction_mcse", "probability": "mcse"}
 # Columns that an earlier step has already put through the formatter.
 _WRITTEN = {"text": "result", "number_needed": "nnt", "rebuilt_text": "rebuilt", "published": "published"}
 
@@ -97,8 +92,6 @@ def texts(row: Row) -> dict[str, str]:
             continue
         if column in _FORMATS:
             found[column] = _FORMATS[column](value) if not isinstance(value, str) else value
-        elif column in _PROBABILITIES:
-            found[column] = format_probability(value, row.get(_PROBABILITIES[column]))
         elif column in _WRITTEN:
             found[_WRITTEN[column]] = value
         elif column == "log10_bf10":

@@ -79,7 +79,7 @@ def _scenarios(blueprint: Blueprint, tables: Tables) -> Iterator[str]:
         most = max(look["p_withheld"] for look in tables["operating_looks"] if look["scenario"] == row["scenario"])
         if most >= 0.001:
             yield (
-                f"In up to {format_probability(most, design.simulations**-0.5 / 2)} of those trials a look has no "
+                f"In up to {format_probability(most)} of those trials a look has no "
                 "proper posterior, because of an empty cell, and so decides nothing."
             )
 

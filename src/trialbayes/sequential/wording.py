@@ -52,18 +52,17 @@ def is_probability(name: str) -> bool:
 
 
 def shown(row: Row, name: str) -> str:
-    """A simulated number, to the digits that its Monte Carlo error supports."""
-    return (format_probability if is_probability(name) else format_number)(row[name], row[f"{name}_mcse"])
+    return (format_probability if is_probability(name) else format_number)(row[name])
 
 
 def with_error(row: Row, name: str, label: str = "") -> str:
-    """To the first digit of its error, which follows in brackets: in percentage points for a probability."""
+    """Its Monte Carlo error follows in brackets: in percentage points for a probability."""
     if row[name] is None:
         return MISSING
     error = row[f"{name}_mcse"]
     if not error:
         return shown(row, name) if is_probability(name) else whole(row[name])
-    value = shown(row | {f"{name}_mcse": error / 10}, name)
+    value = shown(row, name)
     return f"{value} ({label}{format_number(float(f'{error * (100 if is_probability(name) else 1):.1g}'), digits=1)})"
 
 

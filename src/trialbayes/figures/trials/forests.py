@@ -24,11 +24,7 @@ def _line(name: str, row: Row, ratio: bool, *further: str) -> Line:
 
 
 def effect_line(results: Results, name: str, row: Row) -> Line:
-    verdict = (
-        format_p(row.get("p_value"))
-        if _is_frequentist(row)
-        else format_probability(row.get("p_benefit"), row.get("p_benefit_mcse"))
-    )
+    verdict = format_p(row.get("p_value")) if _is_frequentist(row) else format_probability(row.get("p_benefit"))
     return _line(name, row, results.scale.is_ratio, verdict)
 
 
@@ -46,7 +42,7 @@ def best_arm_drawings(results: Results) -> Iterator[Drawing]:
     colours, bars, numbers = [results.arm_style(index)["color"] for index in range(len(results.arms))], [], []
     for name in results.facts["priors"]:
         rows = results.rows("best_arm", prior=name)
-        cells = [format_probability(row["probability"], row["mcse"]) for row in rows]
+        cells = [format_probability(row["probability"]) for row in rows]
         bars += [Line(name, paint=stacked([row["probability"] for row in rows], colours), height=0.24)] * bool(rows)
         numbers.append(Line(name, cells) if rows else withheld(name))
 
@@ -103,7 +99,7 @@ def _subgroup_lines(results: Results, rows: list[Row]) -> Iterator[Line]:
     yield Line(f"{raw[0]['subgroup']}: interaction {test}")
     for first, second in zip(raw, shrunken, strict=True):
         yield _line(f"{first['category']} (n={first['n']:,})", first, results.scale.is_ratio, "")
-        ahead = format_probability(second.get("p_interaction"), second.get("p_interaction_mcse"))
+        ahead = format_probability(second.get("p_interaction"))
         yield _line("    shrunken", second, results.scale.is_ratio, ahead)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from trialbayes.core.formatting import format_level, format_number
+from trialbayes.core.formatting import format_number, format_share
 from trialbayes.core.scale import Array
 from trialbayes.figures.style import BENEFIT, HARM, INK, PALE, Drawing
 from trialbayes.figures.trials.axes import PERCENTAGES, Ruler, name_x, set_x, set_y, span, tick_text
@@ -40,7 +40,7 @@ def _shares(results: Results) -> Iterator[Drawing]:
         for index, arm in enumerate(results.arms)
     ]
     cells = [
-        [f"{n:,.0f} ({format_level(round(share, 3))})" for n, share in zip(*level, strict=True)]
+        [f"{n:,.0f} ({format_share(share)})" for n, share in zip(*level, strict=True)]
         for level in zip(counts.T, shares.T, strict=True)
     ]
     legend = [Line(name, own, swatch=block_of(c)) for name, own, c in zip(levels, cells, colours, strict=True)]

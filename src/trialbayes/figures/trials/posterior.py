@@ -115,16 +115,16 @@ def _answers(results: Results, arm: str, prior: str) -> Iterator[tuple[str, str,
     side = "above" if scale.benefit > 0 else "below"
     rows = results.against_control("probabilities", arm, prior=prior)
     for row in sorted(rows, key=lambda row: row["question"] not in _QUESTIONS):
-        question, probability, error = row["question"], row["probability"], row["mcse"]
+        question, probability = row["question"], row["probability"]
         measure = "risk difference " * (row["measure"] != scale.measure)
         ends = [tick_text(end) for end in (row["from"], row["to"]) if end is not None]
         if question in _QUESTIONS:
-            yield _QUESTIONS[question], f"({measure}{side} {ends[0]})", format_probability(probability, error)
+            yield _QUESTIONS[question], f"({measure}{side} {ends[0]})", format_probability(probability)
         elif question == "above":
             towards_benefit = probability if scale.benefit > 0 else 1 - probability
-            yield f"{measure}{side} {ends[0]}", "", format_probability(towards_benefit, error)
+            yield f"{measure}{side} {ends[0]}", "", format_probability(towards_benefit)
         elif question == "band" and len(ends) == 2:
-            yield measure + " to ".join(ends), "", format_probability(probability, error)
+            yield measure + " to ".join(ends), "", format_probability(probability)
 
 
 def _exceedance(results: Results, arm: str, page: Page) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from trialbayes.core.files import read_json
-from trialbayes.core.formatting import format_effect, format_level, limit_errors
+from trialbayes.core.formatting import format_effect, format_level
 from trialbayes.core.scale import Scale
 from trialbayes.core.tables import Row, Tables
 from trialbayes.figures.style import BENEFIT, GREY, HARM, SERIES, Drawing
@@ -24,7 +24,7 @@ def series_style(index: int) -> Style:
 
 
 def effect_text(row: Row, ratio: bool) -> str:
-    return format_effect(row["estimate"], row.get("lower"), row.get("upper"), row.get("mcse"), ratio, limit_errors(row))
+    return format_effect(row["estimate"], row.get("lower"), row.get("upper"), ratio=ratio)
 
 
 def is_withheld(row: Row) -> bool:

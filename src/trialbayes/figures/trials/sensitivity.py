@@ -160,7 +160,7 @@ def _missing_map(results: Results, arm: str, page: Page) -> None:
     for row in rows:
         x, y = shifts.index(row["control_shift"]), shifts.index(row["treatment_shift"])
         cells[y, x] = row["p_benefit"]
-        panel.axes.text(x, y, format_probability(row["p_benefit"], 0.005), ha="center", va="center", size=SIZE - 1)
+        panel.axes.text(x, y, format_probability(row["p_benefit"]), ha="center", va="center", size=SIZE - 1)
     edges, largest = np.arange(len(shifts) + 1) - 0.5, max(map(abs, shifts))
     colours = ListedColormap(_COLOURS)
     panel.axes.pcolormesh(edges, edges, cells, cmap=colours, norm=BoundaryNorm(_BANDS, colours.N), edgecolor="white")
