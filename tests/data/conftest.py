@@ -30,7 +30,7 @@ class OneTrial:
         """A trial file from the keys that matter to a test. The columns are `arm` and `y`."""
         direction = "event_is: bad" if kind in ("binary", "survival") else "more_is: worse"
         outcome = ", ".join(filter(None, [f"type: {kind}", direction, outcome]))
-        if "column" not in outcome.split("visits")[0]:
+        if "column" not in outcome.split("visits")[0] and "columns:" not in outcome:
             outcome += ", column: y"
         head = f"data: data/{data}\narm: {{column: arm, {arm}}}\n"
         return self.file(f"{head}{textwrap.dedent(trial)}\noutcomes:\n  main: {{{outcome}}}\n")

@@ -6,7 +6,9 @@ import numpy as np
 
 from trialbayes.cleaning import predictors
 from trialbayes.cleaning.dates import read_days
-from trialbayes.cleaning.randomised import Flow, Randomised, count_by_arm, people, select
+from trialbayes.cleaning.persons import Persons
+from trialbayes.cleaning.population import Population
+from trialbayes.cleaning.randomised import Flow, Randomised, count_by_arm, select
 from trialbayes.cleaning.sheet import Sheet, trial_columns
 from trialbayes.core.columns import Categories
 from trialbayes.core.errors import Problems, UserError
@@ -45,7 +47,17 @@ def from_totals(settings: Rows, outcome: Modelled) -> Cleaned:
     control = settings.arm.control
     others = settings.arm.treatment or [arm for arm in outcome.typed_arms if label_key(arm) != label_key(control)]
     data = outcome.totals([control, *others])
-    return _closed(replace(data, arms=list(map(tidy_label, data.arms))), outcome, {}, [])
+    data = replace(data, arms=list(map(tidy_label, data.arms)))
+    outcome.check_data(data)
+    totals = dict(zip(data.arms, outcome.in_order(outcome.typed, [control, *others]), strict=True))
+    flow: Flow = {}
+    if randomised := {arm: total.randomised for arm, total in totals.items() if total.randomised}:
+        if lacking := [arm for arm in totals if arm not in randomised]:
+            raise UserError(f"`randomised` is not given for '{lacking[0]}'. Give it for every arm, or for none.")
+        flow["randomised"] = randomised
+        flow["missing_outcome"] = {arm: randomised[arm] - total.n for arm, total in totals.items()}
+    flow["analysed"] = {arm: total.n for arm, total in totals.items()}
+    return Cleaned(data, flow, [])
 
 
 def from_rows(whole: Sheet, outcome: Modelled) -> Cleaned:
@@ -55,13 +67,9 @@ def from_rows(whole: Sheet, outcome: Modelled) -> Cleaned:
     with problems.gather():
         _check_roles(whole.settings, outcome)
         chosen = select(whole, outcome.where)
-        data, clusters = _read(chosen, _Persons.of(chosen, outcome), outcome)
+        data, clusters = _read(chosen, outcome)
     problems.raise_any()
     flow, notes = chosen.flow, chosen.notes
-    if outcome.visit_column:
-        rows = count_by_arm(chosen.arms.codes, data.arms)
-        flow["further_visits"] = {arm: rows[arm] - count for arm, count in count_by_arm(data.arm, data.arms).items()}
-    flow["randomised"] = count_by_arm(data.arm, data.arms)
     if outcome.missing_covariates == "drop":
         lacks = predictors.incomplete(data, data.group)
         flow["missing_covariate"] = count_by_arm(data.arm[lacks], data.arms)
@@ -77,16 +85,28 @@ def from_rows(whole: Sheet, outcome: Modelled) -> Cleaned:
         subgroups={name: predictors.check_subgroup(name, found, notes) for name, found in data.subgroups.items()},
     )
     data = predictors.with_groups(data, outcome.site, clusters, notes)
-    return replace(_closed(data, outcome, flow, notes), rows=chosen)
-
-
-def _closed(data: Dataset, outcome: Modelled, flow: Flow, notes: list[str]) -> Cleaned:
     outcome.check_data(data)
-    flow.setdefault("randomised", count_by_arm(data.arm, data.arms, data.weight))
-    flow["missing_outcome"] = count_by_arm(data.arm, data.arms, data.weight * ~data.known)
-    analysed = data.known | (outcome.missing_outcomes != "leave_out")
-    flow["analysed"] = count_by_arm(data.arm, data.arms, data.weight * analysed)
-    return Cleaned(data, flow, list(dict.fromkeys(notes)))
+    _close_flow(flow, data, chosen.population, outcome.missing_outcomes != "leave_out", notes)
+    return Cleaned(data, flow, list(dict.fromkeys(notes)), chosen)
+
+
+def _close_flow(flow: Flow, data: Dataset, population: Population, filled_in: bool, notes: list[str]) -> None:
+    def count(*groups: Array) -> dict[str, int]:
+        return count_by_arm(np.concatenate(groups), data.arms)
+
+    absent = population.arm[population.absent & (population.arm < len(data.arms))]
+    if filled_in and len(absent):
+        flow["excluded"] |= {arm: flow["excluded"][arm] + n for arm, n in count(absent).items()}
+        notes.append(
+            f"`where` finds no row for {len(absent):,} of the participants, whose outcome cannot be filled in. To "
+            "include them, give a file of one row a participant as `data`, and `join` this one to it."
+        )
+        absent = absent[:0]
+    visits = data.outcome["y"].reshape(len(data.arm), -1)
+    flow["missing_outcome"] = count(data.arm[np.isnan(visits[:, -1])], absent)
+    if visits.shape[1] > 1:
+        flow["no_visit"] = count(data.arm[~data.known], absent)
+    flow["analysed"] = count(data.arm[data.known | filled_in])
 
 
 def _check_roles(settings: Rows, outcome: Modelled) -> None:
@@ -109,67 +129,12 @@ def _check_roles(settings: Rows, outcome: Modelled) -> None:
         raise UserError("With one row a visit, the trial needs `id`: the column that says whose visit it is.")
 
 
-@dataclass(frozen=True)
-class _Persons:
-    """Turns one value a row into one value a participant."""
-
-    sheet: Sheet
-    index: Array  # each row's participant
-    count: int
-
-    @classmethod
-    def of(cls, chosen: Randomised, outcome: Modelled) -> "_Persons":
-        sheet, first = chosen.sheet, people(chosen.sheet, chosen.arms)
-        is_first = first == np.arange(len(first))
-        if sheet.settings.id and not outcome.visit_column:
-            sheet.refuse(
-                ~is_first,
-                sheet.settings.id,
-                f"This participant has an earlier row: {len(first):,} rows are {is_first.sum():,} people. Keep one row "
-                "each with `where`, such as one visit or one parameter, or remove the duplicates.",
-            )
-        return cls(sheet, (np.cumsum(is_first) - 1)[first], int(is_first.sum()))
-
-    def categories(self, name: str, found: Categories) -> Categories:
-        if self.count == len(self.index):
-            return found
-        codes = self.numbers(name, np.where(found.codes < 0, np.nan, found.codes))
-        return Categories(np.nan_to_num(codes, nan=-1).astype(int), found.names)
-
-    def numbers(self, name: str, values: Array) -> Array:
-        if self.count == len(self.index):
-            return values
-        merged = one_each(values, self.index, self.count)
-        self.sheet.refuse(
-            ~np.isnan(values) & (values != merged[self.index]),
-            name,
-            "This differs from the same participant's earlier row. Only what was measured at baseline can be used.",
-        )
-        return merged
-
-    def visits(self, name: str, values: Array) -> Array:
-        visit = self.sheet.column(name).categories(likely_gaps=True)
-        pairs = self.index * (len(visit.names) + 1) + visit.codes + 1
-        again = visit.codes >= 0
-        again[np.unique(pairs, return_index=True)[1]] = False
-        self.sheet.refuse(again, name, "This participant has an earlier row for the same visit. Remove one.")
-        merged = np.full((self.count, *values.shape[1:]), np.nan)
-        np.fmax.at(merged, self.index, values)
-        return merged
-
-
-def one_each(values: Array, index: Array, count: int) -> Array:
-    """Each participant's first known value."""
-    known = np.flatnonzero(~np.isnan(values))
-    owners, firsts = np.unique(index[known], return_index=True)
-    merged = np.full(count, np.nan)
-    merged[owners] = values[known[firsts]]
-    return merged
-
-
-def _read(chosen: Randomised, persons: _Persons, outcome: Modelled) -> tuple[Dataset, Categories | None]:
+def _read(chosen: Randomised, outcome: Modelled) -> tuple[Dataset, Categories | None]:
     """The participants with their gaps and with the site as `group`, and their clusters."""
     sheet, settings, problems = chosen.sheet, chosen.sheet.settings, Problems()
+    persons = Persons(sheet, chosen.person, int(chosen.person.max()) + 1)
+    if not outcome.visit_column:
+        persons.check_one_row_each()
     arm = persons.categories(str(settings.arm.column), chosen.arms).codes
     data, clusters = Dataset(chosen.arms.names, arm, np.ones(len(arm)), {}), None
 

@@ -1,12 +1,10 @@
 """The baseline table. It goes into public packages, so no figure in it is one participant's own."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from trialbayes.cleaning.analysis import one_each
+from trialbayes.cleaning.persons import Persons
 from trialbayes.cleaning.predictors import holds_numbers, read_categories, read_covariate
-from trialbayes.cleaning.randomised import people, select
+from trialbayes.cleaning.randomised import Randomised, select
 from trialbayes.cleaning.sheet import Sheet
 from trialbayes.core.errors import Problems
 from trialbayes.core.formatting import MISSING, format_number, format_share
@@ -22,22 +20,17 @@ _RARE = "(rare categories)"
 _FIGURES = ("percent", "mean", "sd", "median", "q1", "q3")
 
 
-@dataclass(frozen=True)
-class _Participants:
-    sheet: Sheet
-    arms: list[str]
-    arm: Array
-    index: Array  # each row's participant
-
-    @classmethod
-    def of(cls, whole: Sheet, variable: Variable) -> "_Participants":
-        chosen = select(whole, variable.where)
-        firsts, index = np.unique(people(chosen.sheet, chosen.arms), return_inverse=True)
-        return cls(chosen.sheet, chosen.arms.names, chosen.arms.codes[firsts], index)
-
-    def by_arm(self, values: Array) -> dict[str, Array]:
-        values = one_each(values, self.index, len(self.arm))
-        return {name: values[self.arm == code] for code, name in enumerate(self.arms)}
+def _persons(chosen: Randomised, column: str) -> Persons:
+    """Everybody randomised. A column that differs among a person's rows is read from the rows of the outcome."""
+    everybody = chosen.population
+    rows = everybody.arm[everybody.person] < len(chosen.arms.names)
+    if not everybody.picked.all():
+        cells, _ = everybody.sheet.column(column).spellings
+        one_each = np.zeros(len(everybody.arm), int)
+        one_each[everybody.person] = cells
+        if (cells != one_each[everybody.person]).any():
+            rows &= everybody.picked
+    return Persons(everybody.sheet.keep(rows), everybody.person[rows], len(everybody.arm))
 
 
 def variable_columns(variables: list[Variable]) -> list[str]:
@@ -45,26 +38,31 @@ def variable_columns(variables: list[Variable]) -> list[str]:
 
 
 def baseline_table(whole: Sheet, variables: list[Variable]) -> list[Row]:
-    rows, problems, groups = [], Problems(), dict[str, _Participants]()
+    rows, problems, groups = [], Problems(), dict[str, Randomised]()
     for variable in variables:
         with problems.gather():
             if label_key(variable.column) == label_key(whole.settings.id or ""):
                 raise misnamed(variable.column, "The identifier has no place in a baseline table. Remove it.")
             if (where := repr(variable.where)) not in groups:
-                groups[where] = _Participants.of(whole, variable)
+                groups[where] = select(whole, variable.where)
             rows += [{"variable": variable.column} | row for row in _describe(groups[where], variable)]
     problems.raise_any()
     return rows
 
 
-def _describe(group: _Participants, variable: Variable) -> list[Row]:
-    if variable.role == "covariate" or (variable.role is None and holds_numbers(group.sheet.column(variable.column))):
-        values = read_covariate(group.sheet, variable.column)
+def _describe(chosen: Randomised, variable: Variable) -> list[Row]:
+    name, persons = variable.column, _persons(chosen, variable.column)
+
+    def by_arm(values: Array) -> dict[str, Array]:
+        return {arm: values[chosen.population.arm == code] for code, arm in enumerate(chosen.arms.names)}
+
+    if variable.role == "covariate" or (variable.role is None and holds_numbers(persons.sheet.column(name))):
+        values = persons.numbers(name, read_covariate(persons.sheet, name))
         if variable.role or not np.isin(values[~np.isnan(values)], (0, 1)).all():
-            return [_numbers(arm, part) for arm, part in group.by_arm(values).items()]
-    found = read_categories(group.sheet, variable.column, "site" if variable.role == "site" else "factor", [])
-    arms = group.by_arm(np.where(found.codes < 0, np.nan, found.codes))
-    known = {arm: codes[~np.isnan(codes)].astype(int) for arm, codes in arms.items()}
+            return [_numbers(arm, part) for arm, part in by_arm(values).items()]
+    found = read_categories(persons.sheet, name, "site" if variable.role == "site" else "factor", [])
+    arms = by_arm(persons.categories(name, found).codes)
+    known = {arm: codes[codes >= 0] for arm, codes in arms.items()}
     counts = np.array([np.bincount(codes, minlength=len(found.names)) for codes in known.values()]).T
     rare = counts.sum(axis=1) < _FEWEST_IN_LEVEL
     levels = {name: row for name, row, hidden in zip(found.names, counts, rare, strict=True) if not hidden}

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from trialbayes.cleaning.column import LIKELY_GAPS, Column
-from trialbayes.cleaning.sheet import Sheet, conditions
+from trialbayes.cleaning.population import Population, Sifted, identifiers
+from trialbayes.cleaning.sheet import Sheet
 from trialbayes.core import limits
 from trialbayes.core.columns import Categories
 from trialbayes.core.errors import Problems
@@ -25,39 +26,73 @@ Flow = dict[str, dict[str, int]]  # by stage, then by arm; "" is no arm
 
 @dataclass(frozen=True)
 class Randomised:
-    sheet: Sheet
-    arms: Categories  # control first
-    flow: Flow
+    sheet: Sheet  # the rows that both the trial's and the outcome's `where` keep
+    arms: Categories  # of those rows, control first
+    person: Array  # of those rows, numbered from 0
+    population: Population
+    flow: Flow  # as far as `excluded`
     notes: list[str]
 
 
-def count_by_arm(codes: Array, names: list[str], weight: Array | None = None) -> dict[str, int]:
+def count_by_arm(codes: Array, names: list[str]) -> dict[str, int]:
     """Every arm, and then the rows with none if there are any."""
-    none, *counts = np.bincount(codes + 1, weight, len(names) + 1).astype(int).tolist()
+    none, *counts = np.bincount(codes + 1, minlength=len(names) + 1).tolist()
     return dict(zip(names, counts, strict=True)) | ({"": none} if none else {})
 
 
 def select(whole: Sheet, where: Where) -> Randomised:
     settings = whole.settings
     assert settings.arm.column
-    sheet, kept = whole, np.ones(len(whole), bool)
-    for name, condition in conditions(settings.where, where):
-        meets = sheet.meets(name, condition)
-        sheet, kept[kept.copy()] = sheet.keep(meets), meets
-        if not len(sheet):
-            raise misnamed(name, f"No row is left once `where` has looked at '{name}'. Correct it.")
+    in_trial = Sifted.of(whole, settings.where).kept
+    trial = whole.keep(in_trial)
+    sifted = Sifted.of(trial, where)
+    sheet = trial.keep(sifted.kept)
     arms = _arms(sheet.column(settings.arm.column), settings.arm)
-    flow = {"read": count_by_arm(arms.codes, arms.names)}
-    if settings.where or where:
-        lost = _lost(whole.keep(~kept).column(settings.arm.column), arms.names, settings.arm)
-        flow["read"] = {arm: flow["read"].get(arm, 0) + lost.get(arm, 0) for arm in flow["read"] | lost}
-        flow["outside_where"] = lost
-    if (none := arms.codes < 0).any():
-        _check_unrandomised(sheet, none)
-        flow["no_arm"] = {"": int(none.sum())}
-    sheet = sheet.keep(~none)
+    has_arm = arms.codes >= 0
+    if not has_arm.all():
+        _check_unrandomised(sheet, ~has_arm)
+    notes, kept = _recode_notes(whole), in_trial.copy()
+    kept[in_trial] = sifted.kept
+    every_arm = np.empty(len(whole), int)
+    every_arm[kept] = arms.codes
+    if not kept.all():
+        every_arm[~kept] = _arms_left_out(whole.keep(~kept).column(settings.arm.column), arms.names, settings.arm)
+
+    # With several rows a person, `where` keeps half of them at most, and only `id` could tell how many people they are.
+    in_these_arms = np.isin(every_arm[in_trial], range(len(arms.names)))
+    countable = bool(settings.id) or 2 * has_arm.sum() > in_these_arms.sum()
+    if not countable:
+        in_trial, trial, sifted = kept, sheet, Sifted.of(sheet, {})
+        notes.append("The rows that `where` leaves out may be the same people's. Give `id` to count the randomised.")
+    identifier = identifiers(trial)
+    population = Population.of(trial, every_arm[in_trial], identifier, sifted)
+    flow = _flow(every_arm, in_trial, population, arms.names, bool(where))
+    if not countable:
+        del flow["randomised"], flow["excluded"]
+
+    sheet, arms = sheet.keep(has_arm), Categories(arms.codes[has_arm], arms.names)
     _check_ranges(sheet)
-    return Randomised(sheet, Categories(arms.codes[~none], arms.names), flow, _join_notes(sheet) + _recode_notes(whole))
+    person = _people(sheet, arms, identifier[sifted.kept][has_arm])
+    return Randomised(sheet, arms, person, population, flow, _join_notes(sheet) + notes)
+
+
+def _flow(arm: Array, in_trial: Array, population: Population, names: list[str], may_exclude: bool) -> Flow:
+    def count(codes: Array) -> dict[str, int]:
+        return count_by_arm(codes, [*names, OTHER_ARMS])
+
+    rows, people = count(arm[in_trial]), count(population.arm)
+    flow = {"read": count(arm)}
+    if population.sheet.settings.where or not in_trial.all():
+        flow["outside_where"] = count(arm[~in_trial])
+    if "" in rows:
+        flow["no_arm"] = {"": rows[""]}
+    if len(population.person) > len(population.arm):
+        flow["further_visits"] = {name: rows[name] - size for name, size in people.items()}
+    flow["randomised"] = people
+    if may_exclude:
+        # Nobody in an arm that the outcome leaves out altogether is waited for.
+        flow["excluded"] = count(population.arm[population.excluded | (population.arm == len(names))])
+    return {stage: {name: n for name, n in counts.items() if n or name != OTHER_ARMS} for stage, counts in flow.items()}
 
 
 def _arms(column: Column, arm: Arm) -> Categories:
@@ -108,11 +143,11 @@ def _check_unrandomised(sheet: Sheet, no_arm: Array) -> None:
         )
 
 
-def _lost(column: Column, names: list[str], arm: Arm) -> dict[str, int]:
+def _arms_left_out(column: Column, names: list[str], arm: Arm) -> Array:
+    """The arms of rows that are not analysed. Those that are not among `names` share the next code."""
     declared = [arm.control, *arm.treatment]
     codes = column.categories([*declared, *names[len(declared) :]], likely_gaps=True).codes
-    counts = count_by_arm(np.minimum(codes, len(names)), [*names, OTHER_ARMS])
-    return {name: count for name, count in counts.items() if count or name != OTHER_ARMS}
+    return np.asarray(np.minimum(codes, len(names)))
 
 
 def _check_ranges(sheet: Sheet) -> None:
@@ -158,16 +193,15 @@ def _recode_notes(whole: Sheet) -> list[str]:
     return notes
 
 
-def people(sheet: Sheet, arms: Categories) -> Array:
-    """For each row, the first row of the same participant."""
+def _people(sheet: Sheet, arms: Categories, identifier: Array) -> Array:
     if not sheet.settings.id:
         return np.arange(len(sheet))
-    column = sheet.column(sheet.settings.id)
-    codes = column.keys().dictionary_encode().indices.fill_null(-1).to_numpy()
-    column.refuse(codes < 0, "This participant has an arm but no identifier. Fill it in.")
-    first = np.unique(codes, return_index=True)[1][codes]
-    column.refuse(
-        arms.codes != arms.codes[first],
+    sheet.refuse(identifier < 0, sheet.settings.id, "This participant has an arm but no identifier. Fill it in.")
+    _, first, person = np.unique(identifier, return_index=True, return_inverse=True)
+    sheet.refuse(
+        arms.codes != arms.codes[first[person]],
+        sheet.settings.id,
         f"This participant is in more than one arm, as in {OUT_OF_SCOPE}. If the identifier is a slip, correct it.",
     )
-    return first
+    # In order of appearance, so that with one row each a participant's number is that of their row.
+    return np.asarray(np.argsort(np.argsort(first))[person])

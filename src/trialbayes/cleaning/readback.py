@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from trialbayes.cleaning.analysis import Cleaned
-from trialbayes.cleaning.randomised import count_by_arm
+from trialbayes.cleaning.randomised import Flow, count_by_arm
 from trialbayes.cleaning.sheet import Sheet
 from trialbayes.core.columns import Categories
 from trialbayes.core.errors import listing
@@ -24,10 +24,12 @@ _STAGES = {
     "read": "Rows read",
     "outside_where": "  left out by `where`",
     "no_arm": "  left out with no arm",
-    "further_visits": "  further visits of the same people",
+    "further_visits": "  further rows of the same people",
     "randomised": "Randomised",
+    "excluded": "  excluded by the outcome's `where`",
     "missing_covariate": "  left out for a missing covariate",
     "missing_outcome": "  outcome missing",
+    "no_visit": "  left out with no visit",
     "analysed": "Analysed",
 }
 
@@ -86,9 +88,19 @@ def _label_rows(cleaned: Cleaned, witness: _Witness, outcome: Modelled) -> dict[
     return rows
 
 
+def _flow_rows(flow: Flow, outcome: Modelled) -> dict[str, dict[str, int]]:
+    """An indented row is taken away from the count above it, so gaps that cost nobody their place come last."""
+    rows = {_STAGES[stage]: by_arm for stage, by_arm in flow.items()}
+    if "no_visit" in flow:
+        rows["Outcome missing at the last visit"] = rows.pop(_STAGES["missing_outcome"])
+    elif outcome.missing_outcomes != "leave_out":
+        rows["Outcome missing, and filled in"] = rows.pop(_STAGES["missing_outcome"])
+    return rows
+
+
 def data_sections(cleaned: Cleaned, outcome: Modelled) -> list[Section]:
     data, spans = cleaned.data, []
-    counts = {_STAGES[stage]: by_arm for stage, by_arm in cleaned.flow.items()}
+    counts = _flow_rows(cleaned.flow, outcome)
     if cleaned.rows:
         witness = _Witness(cleaned.rows.sheet)
         outcome.read(witness)
