@@ -4,6 +4,7 @@ from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from trialbayes.cli.check import check
@@ -78,4 +79,6 @@ class OneTrial:
 @pytest.fixture
 def trial(study, monkeypatch):
     monkeypatch.chdir(study.root)
+    # These tests follow single cells, so rows stay where the file has them. test_order.py holds the sorting.
+    monkeypatch.setattr("trialbayes.cleaning.analysis.content_order", lambda data, _: np.arange(len(data.arm)))
     return OneTrial(study)

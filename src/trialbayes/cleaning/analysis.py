@@ -6,13 +6,14 @@ import numpy as np
 
 from trialbayes.cleaning import predictors
 from trialbayes.cleaning.dates import read_days
+from trialbayes.cleaning.order import content_order
 from trialbayes.cleaning.persons import Persons
 from trialbayes.cleaning.population import Population
 from trialbayes.cleaning.randomised import Flow, Randomised, count_by_arm, select
 from trialbayes.cleaning.sheet import Sheet, trial_columns
 from trialbayes.core.columns import Categories
 from trialbayes.core.errors import Problems, UserError
-from trialbayes.core.labels import label_key, tidy_label
+from trialbayes.core.labels import label_key, label_order, tidy_label
 from trialbayes.core.scale import Array
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.outcome import Modelled
@@ -69,13 +70,14 @@ def from_rows(whole: Sheet, outcome: Modelled) -> Cleaned:
         chosen = select(whole, outcome.where)
         data, clusters = _read(chosen, outcome)
     problems.raise_any()
-    flow, notes = chosen.flow, chosen.notes
+    flow, notes, rows = chosen.flow, chosen.notes, content_order(data, clusters)
     if outcome.missing_covariates == "drop":
         lacks = predictors.incomplete(data, data.group)
         flow["missing_covariate"] = count_by_arm(data.arm[lacks], data.arms)
-        data, clusters = data.take(~lacks), clusters and Categories(clusters.codes[~lacks], clusters.names)
-        if not data.sizes().all():
-            raise UserError("`missing_covariates: drop` leaves nobody in one of the arms. Adjust for fewer columns.")
+        rows = rows[~lacks[rows]]
+    data, clusters = data.take(rows), clusters and Categories(clusters.codes[rows], clusters.names)
+    if not data.sizes().all():
+        raise UserError("`missing_covariates: drop` leaves nobody in one of the arms. Adjust for fewer columns.")
     # One at a time, so that a large trial never holds two copies of them all.
     for name, values in data.covariates.items():
         data.covariates[name] = predictors.fill_numbers(name, values, notes)
@@ -144,17 +146,17 @@ def _read(chosen: Randomised, outcome: Modelled) -> tuple[Dataset, Categories | 
     with problems.gather():
         for key, values in outcome.read(sheet).items():
             data.outcome[key] = persons.visits(outcome.visit_column, values) if outcome.visit_column else values
-    for name in outcome.covariates:
+    for name in sorted(outcome.covariates, key=label_order):
         with problems.gather():
             data.covariates[name] = persons.numbers(name, predictors.read_covariate(sheet, name))
     for role, names, found in (
-        ("factor", outcome.factors, data.factors),
+        ("factor", sorted(outcome.factors, key=label_order), data.factors),
         ("subgroup", outcome.subgroups, data.subgroups),
     ):
         for name in names:
             with problems.gather():
                 found[name] = categories(name, role)
-    for name in _auxiliary(outcome):
+    for name in sorted(_auxiliary(outcome), key=label_order):
         with problems.gather():
             for title, values in predictors.read_auxiliary(sheet, name, chosen.notes).items():
                 data.auxiliary[title] = persons.numbers(name, values)
