@@ -22,7 +22,7 @@ from trialbayes.readers.mention import pointing
 from trialbayes.readers.settings_file import SettingsFile
 from trialbayes.readers.table import Table, Wanted
 from trialbayes.sequential.blueprint import Blueprint
-from trialbayes.sequential.summary import design_in_words
+from trialbayes.sequential.description import design_in_words
 from trialbayes.study.analyses import analyses_of
 from trialbayes.study.baseline import baseline_variables
 from trialbayes.study.load import Study

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from trialbayes.core.formatting import format_effect, format_level, format_number, format_probability
+from trialbayes.core.formatting import format_level, format_number, format_probability
 from trialbayes.core.tables import Row, Tables
 from trialbayes.sequential.blueprint import Blueprint
+from trialbayes.sequential.description import design_in_words
 from trialbayes.sequential.wording import (
     MEANINGS,
     METHOD_NAMES,
     levels,
     number,
-    rule_in_words,
     shown,
     table,
     unit_of_looks,
@@ -43,38 +43,30 @@ def _unit(blueprint: Blueprint) -> str:
     return unit_of_looks(blueprint.design.type == "survival")
 
 
-def design_in_words(blueprint: Blueprint) -> Iterator[str]:
-    design, prior, scale = blueprint.design, blueprint.prior, blueprint.design.scale
-    looks = f"{len(design.looks)} looks, from {whole(design.looks[0])} to" if design.looks[1:] else "one look, at"
-    rules = ", or when ".join(rule_in_words(*rule) for rule in blueprint.rules.thresholds.items())
-    yield (
-        f"The design has {len(design.arms)} arms and {looks} {whole(design.looks[-1])} {_unit(blueprint)}. "
-        f"{'An arm closes' if design.arms[2:] else 'It stops'} when {rules}."
+def _success(row: Row, meaning: str) -> str:
+    return (
+        f"{MEANINGS[meaning]} is {shown(row, 'p_success')}, with about {shown(row, 'mean_n')} participants on average"
     )
-    if prior.is_flat:
-        belief = "flat"
-    else:
-        median, lower, upper = scale.from_link(prior.quantile([0.5, 0.025, 0.975]))
-        belief = f"{format_effect(median, lower, upper, ratio=scale.is_ratio)}, as a median and its central 95%"
-    yield f"There is benefit where the {scale.name} is {scale.benefit_side}. The prior is {belief}."
-    yield f"Each scenario is simulated {whole(design.simulations)} times."
 
 
 def _scenarios(blueprint: Blueprint, tables: Tables) -> Iterator[str]:
     design = blueprint.design
+    calibrated = {row["scenario"]: row for row in tables["design_comparison"] if row["method"] == "calibrated"}
+    if design.arms[2:]:
+        yield "A trial counts as a success if any of its treatments succeeds."
     for row in tables["operating"]:
         is_null = row["meaning"] == "type_1_error"
         what = ("family-wise " if design.arms[2:] else "") + "one-sided " if is_null else ""
-        text = (
-            f"In the scenario '{row['scenario']}' the {what}{MEANINGS[row['meaning']]} is {shown(row, 'p_success')}, "
-            f"with about {shown(row, 'mean_n')} participants on average."
-        )
+        opening = "With the thresholds as planned, in" if calibrated else "In"
+        text = f"{opening} the scenario '{row['scenario']}' the {what}{_success(row, row['meaning'])}."
         if is_null and row["p_success"] - 3 * row["p_success_mcse"] > design.type_1_error:
             text += f" That is above {format_level(design.type_1_error)}."
         if not is_null and row["p_false_success"]:
             text += f" A treatment is wrongly declared a success in {shown(row, 'p_false_success')} of trials."
         if row.get("p_reversed"):
             text += f" In {shown(row, 'p_reversed')} of trials the outcomes still awaited undo a success."
+        if calibrated:
+            text += f" With the calibrated thresholds the {_success(calibrated[row['scenario']], row['meaning'])}."
         yield text
         most = max(look["p_withheld"] for look in tables["operating_looks"] if look["scenario"] == row["scenario"])
         if most >= 0.001:
@@ -141,7 +133,7 @@ def _display(blueprint: Blueprint, tables: Tables) -> Iterator[dict[str, Any]]:
     columns = {k: v for k, v in columns.items() if k == "p_success" or any(row[k] for row in tables["operating"])}
     columns |= {"p_early": "Stops early", "mean_n": "Mean size"}
     yield table(
-        f"Operating characteristics, by simulation. {_ERRORS}",
+        f"Operating characteristics with the thresholds as planned, by simulation. {_ERRORS}",
         ["Scenario", "Success is", *columns.values(), "Size, 10% to 90%"],
         [
             [
