@@ -13,7 +13,13 @@ from trialbayes.families.dataset import Dataset
 
 
 def read_events(
-    columns: Columns, column: str, event: list[str], rest: list[str], rest_key: str, any_other: bool = False
+    columns: Columns,
+    column: str,
+    event: list[str],
+    rest: list[str],
+    rest_key: str,
+    any_other: bool = False,
+    further_advice: str = "",
 ) -> Array:
     """1, 0 or NaN. Unless `any_other` value will do, a second kind of non-event must be listed: it may be a typo."""
     if both := {*map(label_key, event)} & {*map(label_key, rest)}:
@@ -35,7 +41,7 @@ def read_events(
         stray,
         column,
         f"This is not the `event`, and the column holds {listing(found)}. Correct it if it is a slip. Otherwise list "
-        f"every value that is no event under `{rest_key}`, and every code for a gap under `missing`.",
+        f"every value that is no event under `{rest_key}`, and every code for a gap under `missing`.{further_advice}",
     )
     return np.where(labels.codes < 0, np.nan, labels.codes < len(event))
 

@@ -4,8 +4,27 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from trialbayes.core.scale import Array
+
+_TOLERANCE = np.sqrt(np.finfo(float).eps)
+
+
+def merge_near_ties(time: Array, landmarks: Array) -> Array:
+    """Makes one time of those that differ only by floating-point error, as R's `aeqSurv` but in any units.
+
+    They become the landmark that is among them, such as the horizon, or else the earliest of them.
+    """
+    known = ~np.isnan(time)
+    if not known.any():
+        return time
+    distinct = np.unique(np.append(time[known], landmarks))
+    tolerance = _TOLERANCE * np.abs(np.unique(time[known])).mean()
+    firsts = distinct[np.diff(distinct, prepend=-np.inf) > tolerance]
+    merged = firsts.copy()
+    merged[np.searchsorted(firsts, landmarks, side="right") - 1] = landmarks
+    return np.where(known, merged[np.searchsorted(firsts, time, side="right") - 1], np.nan)
 
 
 def at_risk(time: Array, moments: Array) -> Array:
@@ -45,12 +64,16 @@ class Curve:
         still_to_come = np.cumsum(areas[::-1])[::-1][1:]
         return float(areas.sum()), float(still_to_come**2 @ self._greenwood)
 
-    @property
-    def median(self) -> float | None:
-        """Where the curve rests at one half, the middle of that stretch."""
-        steps = self.steps[1:]
-        reached, passed = self.times[steps <= 0.5 + 1e-9], self.times[steps < 0.5 - 1e-9]
+    def _halfway(self, heights: Array) -> float | None:
+        """When a curve falls to one half. Where it rests there, the middle of that stretch."""
+        reached, passed = self.times[heights <= 0.5 + 1e-9], self.times[heights < 0.5 - 1e-9]
         return float((reached[0] + (passed[0] if len(passed) else reached[0])) / 2) if len(reached) else None
+
+    def median(self) -> tuple[float | None, float | None, float | None]:
+        """With its 95% limits, from the curve's own on the log scale as in R's `survfit`. None is not reached."""
+        steps = self.steps[1:]
+        factor = np.where(steps > 0, np.exp(ndtri(0.975) * np.sqrt(np.cumsum(self._greenwood))), np.nan)
+        return self._halfway(steps), self._halfway(steps / factor), self._halfway(steps * factor)
 
 
 def log_rank(time: Array, event: Array, arm: Array) -> float:

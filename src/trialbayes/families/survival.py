@@ -7,16 +7,28 @@ from scipy.special import chdtrc
 
 from trialbayes.core.columns import Columns
 from trialbayes.core.errors import UserError
-from trialbayes.core.formatting import format_number
+from trialbayes.core.formatting import format_exact
+from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Array
 from trialbayes.core.settings import Label, OneOrMore, Positive
 from trialbayes.families.classical import ClassicalFit, restricted_fit
 from trialbayes.families.cox import Cox
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.events import read_events
-from trialbayes.families.kaplan_meier import Curve, at_risk, log_rank, round_times
+from trialbayes.families.kaplan_meier import Curve, at_risk, log_rank, merge_near_ties, round_times
 from trialbayes.families.model import Model, Quantity
 from trialbayes.families.outcome import Modelled
+
+_COMPETING = (
+    " If it is a competing event, such as death before a relapse: competing risks are not supported, and censoring "
+    "it would overstate every risk. List it under `event` too, for the time to either. Or list it under `censored` "
+    "and give no `horizon`, for the cause-specific hazard ratio."
+)
+
+
+def _blurred(time: float | None) -> float | None:
+    """A median is one participant's own time, so it keeps four digits, or five from 1,000 so that days stay whole."""
+    return None if time is None else float(f"{time:.{4 if time < 1000 else 5}g}")
 
 
 def _curve(data: Dataset) -> Curve:
@@ -29,7 +41,7 @@ class Survival(Modelled):
     event: OneOrMore[Label] | None = None
     """The value or values of `column` that mean the event."""
     censored: OneOrMore[Label] = []
-    """The values that mean censoring. Required where there is more than one, unless all are numbers."""
+    """The values that mean censoring. Required where there are several, except for ADaM's `CNSR` with `event: 0`."""
     horizon: Positive | None = None
     """The time at which to report the risk, and up to which to report the restricted mean survival."""
 
@@ -62,9 +74,12 @@ class Survival(Modelled):
 
     def read(self, columns: Columns) -> dict[str, Array]:
         assert self.time and self.column and self.event
-        time = columns.numbers(self.time)
+        time = merge_near_ties(columns.numbers(self.time), np.array([0, self.horizon or 0]))
         columns.refuse(time < 0, self.time, "A time cannot be negative. Correct it, or list it under `missing`.")
-        y = read_events(columns, self.column, self.event, self.censored, "censored", columns.is_numeric(self.column))
+        # In the ADaM standard, every other code is a reason for censoring.
+        adam = self.column.upper() == "CNSR" and [*map(label_key, self.event)] == [label_key("0")]
+        any_other = adam and columns.is_numeric(self.column)
+        y = read_events(columns, self.column, self.event, self.censored, "censored", any_other, _COMPETING)
         return {"y": np.where(np.isnan(time), np.nan, y), "time": time}
 
     def check_data(self, data: Dataset) -> None:
@@ -81,15 +96,19 @@ class Survival(Modelled):
     def describe(self, data: Dataset) -> list[dict[str, Any]]:
         rows = []
         for arm in data.known_by_arm():
-            n, events, median = len(arm.arm), round(arm.outcome["y"].sum()), _curve(arm).median
-            # A median is one participant's own time, so it is given to three digits only.
-            median = None if median is None else float(f"{median:.3g}")
-            text = f"{events:,}/{n:,}; median {'not reached' if median is None else format_number(median)}"
-            rows.append({"n": n, "events": events, "median": median, "text": text})
+            n, events, exact = len(arm.arm), round(arm.outcome["y"].sum()), _curve(arm).median()
+            shown = tuple(map(_blurred, exact))
+            median, lower, upper = ("not reached" if time is None else format_exact(time) for time in shown)
+            text = f"{events:,}/{n:,}; median {median}"
+            if any(time is not None for time in shown):
+                text += f" (95% CI {lower} to {upper}) in units of '{self.time}'" + ", rounded" * (shown != exact)
+            medians = dict(zip(("median", "median_lower", "median_upper"), shown, strict=True))
+            rows.append({"n": n, "events": events, **medians, "text": text})
         return rows
 
     def picture(self, data: Dataset) -> dict[str, Any]:
-        times, arms = round_times(data.outcome["time"][data.known], 40), data.known_by_arm()
+        times = round_times(data.outcome["time"][data.known], 40)
+        arms = data.with_outcome(time=merge_near_ties(data.outcome["time"], times)).known_by_arm()
         exposed = np.array([at_risk(arm.outcome["time"], times) for arm in arms])
         survival = np.array([_curve(arm).survival(times) for arm in arms])
         se = np.sqrt([_curve(arm).variance(times) for arm in arms])
