@@ -109,11 +109,16 @@ def test_each_kind_of_name_finds_its_number(study):
 
 
 @pytest.mark.parametrize(
-    ("estimate", "published", "expected"),
-    [("0.70", "0.06", "within_rounding"), ("0.70", "0.05", "differs"), ("0.7", "0.05", "within_rounding")],
+    ("estimate", "claim", "expected"),
+    [
+        ("0.70", "p_value: 0.06", "within_rounding"),
+        ("0.70", "p_value: 0.05", "differs"),
+        ("0.70", "estimate: 0.74", "differs"),
+        ("0.7", "estimate: 0.74", "within_rounding"),
+    ],
 )
-def test_rounding_reaches_as_far_as_the_typed_digits_allow(study, estimate, published, expected):
-    assert list(judged(study, f"{{p_value: {published}}}", estimate).verdict) == [expected]
+def test_rounding_reaches_as_far_as_the_typed_digits_allow(study, estimate, claim, expected):
+    assert list(judged(study, f"{{{claim}}}", estimate).verdict) == [expected]
 
 
 def test_published_inputs_of_a_calculator_carry_rounding_and_assumed_ones_do_not():

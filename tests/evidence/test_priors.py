@@ -16,10 +16,18 @@ ODDS = Scale("odds_ratio", -1)
 CONTEXT = Context(ODDS, important=np.log(0.66), se=0.2, n=400)
 # Acute rejection in Crins et al., Pediatr Transplant 2014: treated, then control.
 CRINS = [(14, 61, 15, 20), (16, 28, 19, 28), (3, 18, 8, 12), (9, 54, 29, 54), (4, 36, 11, 36), (0, 50, 3, 34)]
-TRIALS = {
-    str(i): {"treatment": {"events": a, "n": n}, "control": {"events": c, "n": m}}
-    for i, (a, n, c, m) in enumerate(CRINS)
-}
+
+
+def woolf(a, n, c, m):
+    """The estimate that bayesmeta was given, which has 0.5 in each cell of a table with an empty one."""
+    cells = np.array([a, n - a, c, m - c]) + 0.5 * (a == 0)
+    middle, *limits = np.exp(
+        np.log(cells) @ [1, -1, -1, 1] + stats.norm.ppf([0.5, 0.025, 0.975]) * np.sqrt(sum(1 / cells))
+    )
+    return {"estimate": middle, "interval": limits, "level": 0.95}
+
+
+TRIALS = {str(i): woolf(*table) for i, table in enumerate(CRINS)}
 EARLIER = {"trials": TRIALS, "heterogeneity": {"half_normal": 0.5}}
 
 
@@ -63,7 +71,7 @@ def test_the_crins_meta_analysis_agrees_with_bayesmeta():
     meta = meta_analyse(ODDS, prior.trials, prior.heterogeneity)
     assert (meta.mean.mean, meta.mean.sd) == approx((-1.5764366, 0.3295298), abs=2e-4)
     assert meta.tau_weights @ meta.tau == approx(0.3810562, abs=1e-5)
-    assert meta.tau_weights[meta.tau > 1].sum() == approx(0.020975, abs=3e-4)
+    assert 1 - np.interp(1, meta.tau, np.cumsum(meta.tau_weights) - meta.tau_weights / 2) == approx(0.020975, abs=3e-4)
     # The prior is the prediction for a new trial, far wider than the pooled mean.
     assert (mixture(EARLIER).quantile(0.5), mixture(EARLIER).sd) == approx((-1.5702, 0.5672), abs=1e-3)
     shares = np.array([0.005, 0.025, 0.2, 0.8, 0.975, 0.995])

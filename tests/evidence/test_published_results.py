@@ -185,3 +185,44 @@ def test_mistakes_stop_with_the_place_and_the_remedy(study, changes, message):
 def test_a_lopsided_interval_is_reported_not_refused(study):
     study.trial({"y": estimate("hazard_ratio", 0.6, 0.55, 1.02)}).build()
     assert "lopsided" in (study.root / "results/work/trials/trial/y/primary/summary.json").read_text()
+
+
+@pytest.mark.parametrize(
+    "typed", [(0.11, 0.002, 0.88), (9.1, 1.14, 500), (0.6, 0.55, 1.02), (0.1, 0.004, 0.9), (0.02, 0.02, 0.99)]
+)
+def test_a_lopsided_interval_keeps_its_limits(study, typed):
+    study.trial({"y": estimate("odds_ratio", *typed, priors=["flat"])}).build()
+    published, flat = study.table("effects").to_dict("records")
+    assert [flat["lower"], flat["upper"]] == approx(typed[1:], rel=2e-3)
+    assert published["p_derived"] and (published["p_value"] < 0.05) == (not typed[1] < 1 < typed[2])
+    assert published["p_value"] == approx(2 * min(flat["p_benefit"], 1 - flat["p_benefit"]), rel=2e-3)
+
+
+def test_every_prior_meets_the_same_lopsided_likelihood(study):
+    """The flat posterior is the likelihood, so its bands give any other prior's posterior and Bayes factor."""
+    edges = np.arange(-4, 4.01, 0.1)
+    keys = {"priors": {"flat": "flat", "own": normal(0, 1)}, "thresholds": np.exp(edges).tolist()}
+    study.trial({"y": estimate("odds_ratio", 0.11, 0.002, 0.88, **keys)}).build()
+    assert study.row("effects", prior="flat")["estimate"] == approx(0.11, rel=1e-3)
+    bands = study.table("probabilities", prior="flat", question="band")["probability"].to_numpy()[1:-1]
+    joint = bands * stats.norm.pdf(edges[1:] - 0.05)
+    assert benefit(study, prior="own") == approx([joint[:40].sum() / joint.sum()], abs=1e-3)
+    assert study.row("bayes_factors")["bf10"] == approx(joint.sum() / (10 * bands[39:41].mean()), rel=0.01)
+
+
+@pytest.mark.parametrize("typed", [(0.75, 0.55, 1.02), (0.70, 0.47, 1.02), (0.11, 0.002, 0.88)])
+def test_a_margin_at_the_published_limit_has_the_p_value_of_that_limit(study, typed):
+    ratio, lower, upper = (1.5 * value for value in typed)
+    study.trial({"y": estimate("risk_ratio", ratio, lower, upper, margin=upper, priors=["flat"])}).build()
+    row = study.row("effects", prior="frequentist")
+    assert (row["margin"], row["non_inferiority_p"]) == approx((upper, 0.025))
+
+
+def test_a_restated_risk_difference_is_possible_and_borrows_no_p_value(study):
+    keys = {"control_risk": 0.8, "margin": {"risk_difference": 0.04}, "priors": ["flat"]}
+    study.trial({"y": estimate("risk_ratio", 1.2, 0.9, 1.6, thresholds=[{"risk_difference": 0.25}], **keys)}).build()
+    assert study.table("effects", measure="risk_difference")["upper"].tolist() == approx([0.2, 0.2])
+    assert study.row("probabilities", question="above")["probability"] == 0
+    row = study.row("effects", prior="frequentist", measure="risk_difference")
+    assert np.isnan(row["p_value"]) and row["margin"] == 0.04
+    assert row["non_inferiority_p"] == approx(stats.norm.cdf(np.log(1.2 / 1.05) / np.log(1.6 / 1.2) * 1.959964))

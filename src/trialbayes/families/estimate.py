@@ -1,4 +1,4 @@
-"""A published estimate and its interval, taken as a normal likelihood on the link scale."""
+"""A published estimate and its interval, taken as a likelihood on the link scale."""
 
 from typing import Any, Self
 
@@ -9,7 +9,7 @@ from trialbayes.core.formatting import format_number
 from trialbayes.core.scale import Measure
 from trialbayes.core.settings import Fraction, Size
 from trialbayes.families.outcome import Outcome
-from trialbayes.priors.published import from_interval, interval_moments
+from trialbayes.priors.published import Published, from_interval, interval_moments, read_interval
 
 
 class Estimate(Outcome):
@@ -63,11 +63,14 @@ class Estimate(Outcome):
         """The estimate and its standard error on the link scale."""
         return from_interval(self.scale, self.estimate, self.interval, self.level)
 
+    def likelihood(self) -> Published:
+        return read_interval(self.scale, self.estimate, self.interval, self.level, self.printed)
+
     def notes(self) -> list[str]:
-        (estimate, se), (middle, _) = self.normal(), interval_moments(self.scale, self.interval, self.level)
-        if abs(estimate - middle) < 0.25 * se:
+        middle, se = interval_moments(self.scale, self.interval, self.level)
+        if not self.likelihood().skew or abs(self.normal()[0] - middle) < 0.25 * se:
             return []
         return [
             f"The published interval is lopsided: its middle is {format_number(self.scale.from_link(middle))}, not "
-            f"{self.estimate:g}. The likelihood is centred on the estimate and takes its width from the interval."
+            f"{self.estimate:g}. The likelihood is skewed to keep both limits."
         ]
