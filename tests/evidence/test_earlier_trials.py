@@ -36,7 +36,7 @@ def analysed(measure, keys):
         ("odds_ratio", CRINS, 0.5, (-1.6280388, 0.3307035, 0.3871093)),
         ("odds_ratio", INVENTED_SPARSE, 0.5, (0.6883216, 0.4275500, 0.3469834)),
         ("risk_ratio", INVENTED_SPARSE, 0.5, (0.6851950, 0.4247833, 0.3457534)),
-        ("risk_difference", CRINS, 0.1, (-0.26646814, 0.06858833, 0.11450259)),
+        ("risk_difference", CRINS, 0.1, (-0.26627171, 0.06830765, 0.11432358)),
     ],
 )
 def test_counts_agree_with_brute_force_and_mirror_with_the_arms(measure, tables, half_normal, expected):
@@ -71,7 +71,7 @@ def test_each_trials_row_has_its_own_interval_and_the_figure_draws(study):
     tables = [(0, 20, 5, 20), (14, 61, 15, 20), (5, 20, 0, 20), (0, 200, 0, 100)]
     odds = estimate("odds_ratio", 0.75, 0.55, 1.02, priors={"earlier": written(tables)})
     difference = estimate("risk_difference", -0.1, -0.2, 0, priors={"earlier": written(tables, 0.1)})
-    study.trial({"odds": odds, "difference": difference}).build("figures")
+    study.trial({"odds": odds, "difference": difference}).build().build("figures")
     odds, difference = (
         study.table("earlier_trials", outcome=name, kind="trial")[["lower", "upper"]].to_numpy()
         for name in ("odds", "difference")

@@ -66,7 +66,7 @@ def _frequentist_rows(outcome: Estimate, labels: Row, level: float) -> list[Row]
     scale, published = outcome.scale, outcome.likelihood()
     lower, upper = outcome.interval if level == outcome.level else published.limits(scale, level)
     numbers = {"estimate": outcome.estimate, "lower": lower, "upper": upper}
-    row = labels | {"measure": scale.measure, **numbers, "level": level}
+    row: Row = labels | {"measure": scale.measure, **numbers, "level": level}
     row |= {"p_value": 2 * min(published.p_beyond(0, side) for side in (-1, 1)), "p_derived": True}
     row |= {"se": published.se_towards(0), "df": np.inf, "method": "as published; P derived from the interval"}
     rows = [row]

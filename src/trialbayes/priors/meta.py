@@ -19,8 +19,8 @@ from trialbayes.priors.two_by_two import TwoByTwo
 
 # The prior on the mean log ratio. A difference gets a flat one.
 MEAN_LOG_SD = 4.0
-_NODES_IN_AN_SE = 8
-_MEAN_STEPS = np.linspace(-2.8, 2.8, 33)  # their sinh is the distance from the centre, in SDs
+_NODES_IN_AN_SE = 32
+_MEAN_STEPS = np.linspace(-2.8, 2.8, 49)  # their sinh is the distance from the centre, in SDs
 # A normal density at least this many steps wide can be summed over a grid.
 _LEAST_WIDTH = 0.6
 _BLOCKS = 6  # each gives a prior two components

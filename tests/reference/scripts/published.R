@@ -14,7 +14,8 @@ profile <- function(x, range, treated) {
   exp(optimize(height, range, maximum = TRUE, tol = 1e-12)$objective)
 }
 risk_ratio <- function(x, effect) sapply(exp(effect), function(r) profile(x, c(0, min(1, 1 / r)), function(p) p * r))
-difference <- function(x, effect) sapply(effect, function(d) profile(x, c(max(0, -d), min(1, 1 - d)), function(p) p + d))
+difference <- function(x, effect) sapply(effect, function(d)
+  if (abs(d) < 0.999) profile(x, c(max(0, -d), min(1, 1 - d)), function(p) p + d) else 0)
 
 # Even grids over each trial's effect, the mean and tau. Gives the mean's mean and SD, and tau's mean.
 brute_force <- function(trials, likelihood, effects, means, half_normal, mean_sd) {
@@ -33,7 +34,7 @@ logs <- seq(-10, 10, 0.01)
 print(brute_force(crins, conditional, logs, seq(-5, 2, 0.05), 0.5, 4))
 print(brute_force(sparse, conditional, logs, seq(-3, 5, 0.05), 0.5, 4))
 print(brute_force(sparse, risk_ratio, logs, seq(-3, 5, 0.05), 0.5, 4))
-print(brute_force(crins, difference, seq(-0.998, 0.998, 0.002), seq(-0.7, 0.2, 0.01), 0.1, 1e6))
+print(brute_force(crins, difference, seq(-3, 3, 0.002), seq(-1, 0.5, 0.01), 0.1, 1e6))
 
 # The conditional estimate of a common odds ratio.
 print(mantelhaen.test(array(t(cbind(sparse[, 1], sparse[, 3], sparse[, 2] - sparse[, 1], sparse[, 4] - sparse[, 3])),
