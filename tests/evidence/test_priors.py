@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from scipy import stats
+from scipy import interpolate, stats
 from studies import estimate
 
 from trialbayes.core.scale import Scale
@@ -71,7 +71,8 @@ def test_the_crins_meta_analysis_agrees_with_bayesmeta():
     meta = meta_analyse(ODDS, prior.trials, prior.heterogeneity)
     assert (meta.mean.mean, meta.mean.sd) == approx((-1.5764366, 0.3295298), abs=2e-4)
     assert meta.tau_weights @ meta.tau == approx(0.3810562, abs=1e-5)
-    assert 1 - np.interp(1, meta.tau, np.cumsum(meta.tau_weights) - meta.tau_weights / 2) == approx(0.020975, abs=3e-4)
+    edges, below = np.sqrt(meta.tau[1:] * meta.tau[:-1]), np.cumsum(meta.tau_weights)[:-1]
+    assert 1 - interpolate.CubicSpline(edges, below)(1) == approx(0.020975, abs=3e-4)
     # The prior is the prediction for a new trial, far wider than the pooled mean.
     assert (mixture(EARLIER).quantile(0.5), mixture(EARLIER).sd) == approx((-1.5702, 0.5672), abs=1e-3)
     shares = np.array([0.005, 0.025, 0.2, 0.8, 0.975, 0.995])
