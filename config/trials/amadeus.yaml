@@ -1,9 +1,9 @@
 title: AMADEUS-3, text messages to help students drink less
 source: The AMADEUS-3 trial, as re-analysed by Bendtsen, J Med Internet Res 2018;20:e10873
+unconfirmed: The rate ratio and its interval could not be checked against the publication.
 note: >-
-  UNCONFIRMED inputs: the rate ratio and its interval could not be checked against the publication. Bendtsen's four
-  probabilities came from participant rows, which are not public, and two decimals are too coarse to rebuild them
-  exactly.
+  Bendtsen's four probabilities came from participant rows, which are not public, and two decimals are too coarse to
+  rebuild them exactly.
 arm: {control: website, treatment: text_messages}
 outcomes:
   weekly_drinks:

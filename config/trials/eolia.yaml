@@ -1,5 +1,6 @@
 title: ECMO for severe ARDS (EOLIA)
 source: Combes et al., N Engl J Med 2018;378:1965; priors from Goligher et al., JAMA 2018;320:2251
+note: The paper printed a risk ratio of 0.76 (0.55 to 1.04). Its counts, which are analysed here, give 0.78.
 arm: {control: ventilation, treatment: ECMO}
 outcomes:
   death:

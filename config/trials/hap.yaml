@@ -2,7 +2,8 @@ title: The Healthy Activity Program for depression
 source: Patel et al., Lancet 2017;389:176
 note: >-
   The claimed 87% is from Green's re-analysis of the participant rows, which are not public. It is rebuilt here from
-  the published estimate, from that estimate as Green rounds it, and from each arm's mean and SD.
+  the published estimate, from that estimate as Green rounds it, and from each arm's mean and SD. Of 495 randomised, 2
+  were then excluded and 5% were lost to follow-up.
 arm: {control: usual_care, treatment: programme}
 outcomes:
   depression:

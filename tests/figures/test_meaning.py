@@ -94,10 +94,11 @@ def test_every_figure_of_simulated_data_says_so(awkward):
         assert drawing.caption.startswith("Simulated data.")
 
 
-def test_independent_draws_are_not_called_chains(awkward, awkward_study):
-    for outcome in ("score", "separated"):
-        laplace = awkward_study.row("diagnostics", outcome=outcome, prior="weak")["sampler"] == "laplace"
-        assert ("not chains" in awkward[f"draw:{outcome}"]["chains"].caption) == laplace
+def test_independent_draws_are_not_drawn_as_chains(awkward, awkward_study):
+    assert set(awkward_study.table("diagnostics", prior="weak").sampler) == {"laplace", "nuts"}
+    for outcome in ("score", "separated", "cost", "death"):
+        laplace = awkward_study.table("diagnostics", outcome=outcome, prior="weak").sampler.iloc[0] == "laplace"
+        assert ("chains" not in awkward[f"draw:{outcome}"]) == laplace
 
 
 def plotted(drawings):

@@ -37,7 +37,7 @@ def test_names_hold_the_tables_values(built, numbers):
     )
     assert known["three.score.unadjusted.arm_1.mean_difference.weak.n"] == {"text": "75", "value": 75}
     # Goligher and colleagues print 88%.
-    assert known["eolia.death.ECMO.risk_ratio.strongly_sceptical.p_benefit"]["text"] == "88%"
+    assert round(known["eolia.death.ECMO.risk_ratio.strongly_sceptical.p_benefit"]["value"], 2) == 0.88
     assert known["eolia.death.ECMO.risk_difference.frequentist.estimate"]["text"] == "−10.1%"
     assert known["calculator.mrs_jones.test_1.after"]["text"] == "8.3%"
     assert {"design.one_look.no_effect.p_success", "design.one_look.no_effect.treatment.coverage"} <= known.keys()

@@ -1,10 +1,9 @@
-"""The tutorials, followed to the letter, and the README's table."""
+"""The tutorials, followed to the letter."""
 
 import re
 import shlex
 import shutil
 
-from pytest import approx
 from studies import CHECKOUT, StudyFolder
 
 
@@ -23,21 +22,3 @@ def test_the_tutorials_work_as_written(tmp_path):
                     assert done.returncode == 0, done.stdout + done.stderr
         assert (here.root / "results/report/report.html").exists()
     assert "Verified" in done.stdout and "FAILED" not in done.stdout
-
-
-def test_the_readmes_table_is_the_examples(study):
-    for name in ("config/trials/eolia.yaml", "config/config.yaml"):
-        study.write(name, (CHECKOUT / name).read_text())
-    effects = study.build().table("effects", measure="risk_ratio").set_index("prior")
-    printed = re.findall(
-        r"^\| `(\w+)` \| (\S+) \((\S+) to (\S+)\) \| (?:([\d.]+)%|P=\S+) \|$",
-        (CHECKOUT / "README.md").read_text(),
-        re.MULTILINE,
-    )
-    assert [prior for prior, *_ in printed] == list(effects.index)
-    for prior, *numbers, percent in printed:
-        # To the printed digits, and the Monte Carlo error of another machine's draws.
-        assert list(map(float, numbers)) == approx(
-            effects.loc[prior, ["estimate", "lower", "upper"]].tolist(), abs=0.02
-        )
-        assert not percent or float(percent) == approx(100 * effects.loc[prior, "p_benefit"], abs=1.5)

@@ -59,7 +59,7 @@ class FalsePositiveReport(Calculator):
             "The published result",
             {
                 "se": (f"Standard error{' of the logarithm' * self.scale.is_ratio}", quantity(se)),
-                "p_value": ("P value", p_value(np.exp(log_p))),
+                "p_value": ("P value, from the interval", p_value(np.exp(log_p), derived=True)),
             },
         )
         grid = expit(np.linspace(min(-9.3, logit(min(self.priors)) - 0.5), max(2.2, logit(max(self.priors))), 121))
@@ -86,7 +86,7 @@ class FalsePositiveReport(Calculator):
         chances = [f"{result.text(f'{first}.fprp_{p:.12g}')} at a prior of {assumed(p).text}" for p in self.priors]
         result.findings += [
             f"If the {self.scale.name} is either {self.scale.null:g} or {self.effects[0]:g}, the probability that a "
-            f"result as significant as this one ({result.text('p_value')}) is a false positive is "
+            f"result as significant as this one, with {result.text('p_value')}, is a false positive is "
             f"{', '.join(chances)}.",
             NOT_A_POSTERIOR,
         ]

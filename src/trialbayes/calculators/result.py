@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from trialbayes.core.errors import UserError, nearest
-from trialbayes.core.formatting import format_level, format_number, format_p, format_probability
+from trialbayes.core.formatting import format_level, format_number, format_probability
+from trialbayes.core.row_text import p_text
 from trialbayes.core.tables import Tables
 
 
@@ -16,6 +17,7 @@ class Number:
     mcse: float | None = None
     kind: str = ""  # "probability" or "share" where a publication may print it as a percentage
     level: float | None = None  # of the interval, for a limit
+    derived: bool = False  # of a P value that was worked back from an interval
 
 
 def probability(value: float, mcse: float | None = None) -> Number:
@@ -27,8 +29,9 @@ def assumed(value: float) -> Number:
     return Number(float(value), format_level(float(f"{value:.6g}")), kind="probability")
 
 
-def p_value(value: float) -> Number:
-    return Number(float(value), format_p(float(value)), kind="probability")
+def p_value(value: float, derived: bool | None = False) -> Number:
+    text = p_text({"p_value": float(value), "p_derived": derived})
+    return Number(float(value), text, kind="probability", derived=bool(derived))
 
 
 def quantity(value: float, mcse: float | None = None, kind: str = "", level: float | None = None) -> Number:

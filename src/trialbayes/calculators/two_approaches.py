@@ -12,11 +12,18 @@ from trialbayes.core.errors import UserError, listing
 from trialbayes.core.formatting import (
     MISSING,
     format_level,
-    format_number,
-    format_parts,
     format_probability,
 )
 from trialbayes.core.labels import label_key
+from trialbayes.core.row_text import (
+    derived_note,
+    effect_parts,
+    effect_text,
+    prior_label,
+    prior_notes,
+    typed_text,
+    with_decimals,
+)
 from trialbayes.core.scale import Scale
 from trialbayes.core.settings import Label, OneOrMore
 from trialbayes.core.tables import Row
@@ -49,7 +56,8 @@ class TwoApproaches(Calculator):
         if len(chosen) != 1:
             raise UserError(f"Give `arm` as one of {listing(treatments)}.")
         of = {"arm": chosen[0], "versus": control, "measure": scale.measure}
-        effects = {row["prior"]: row for row in analysis["tables"]["effects"] if of.items() <= row.items()}
+        tables = with_decimals(analysis["tables"])
+        effects = {row["prior"]: row for row in tables["effects"] if of.items() <= row.items()}
         names = ["frequentist", *(self.priors or facts["priors"][:3])]
         shown = {name: effects[name] for name in names if effects[name]["status"] == "ok"}
         result.withheld = tuple(f"{name}." for name in names if name not in shown)
@@ -57,13 +65,14 @@ class TwoApproaches(Calculator):
         level = format_level(facts["level"])
         header = {"analysis": "Analysis", "effect": f"{scale.name.capitalize()} ({level} interval)"}
         header |= {"p_value": "P value", "benefit": "Probability of benefit"}
-        rows = {name: effect_cells(row, scale) for name, row in shown.items()}
+        rows = {name: effect_cells(row, scale) | {"analysis": prior_label(tables, name)} for name, row in shown.items()}
         result.add_table("", f"{chosen[0]} against {control}, by each approach", header, rows)
         result.findings = [_reading(result, name, scale, level) for name in shown]
         result.findings += [f"'{name}' is withheld. {effects[name]['reason']}" for name in names if name not in shown]
+        result.findings += [*derived_note(tables["effects"]), *prior_notes(tables)]
 
         result.plot = of | {"benefit": scale.benefit, "level": level, "rows": {n: r["effect"] for n, r in rows.items()}}
-        result.plot |= _marked([row for row in analysis["tables"]["probabilities"] if of.items() <= row.items()], scale)
+        result.plot |= _marked([row for row in tables["probabilities"] if of.items() <= row.items()], scale)
         # With separated data the P value does not come from this curve.
         if "frequentist" in shown and not facts["separated"]:
             result.plot["sampling"] = _under_the_null(shown["frequentist"], scale)
@@ -72,12 +81,12 @@ class TwoApproaches(Calculator):
 
 def effect_cells(row: Row, scale: Scale) -> dict[str, Number | str]:
     keys, kind = ("estimate", "lower", "upper"), "share" if scale.measure == "risk_difference" else ""
-    texts = format_parts(row["estimate"], row["lower"], row["upper"], ratio=scale.is_ratio)
+    texts = effect_parts(row)
     errors = (row.get("mcse"), row.get("lower_mcse"), row.get("upper_mcse"))
-    cells: dict[str, Number | str] = {"effect": "{} ({} to {})".format(*texts), "p_value": MISSING, "benefit": MISSING}
+    cells: dict[str, Number | str] = {"effect": effect_text(row), "p_value": MISSING, "benefit": MISSING}
     cells |= {k: Number(row[k], text, e, kind, row["level"]) for k, text, e in zip(keys, texts, errors, strict=True)}
     if row["prior"] == "frequentist":
-        return cells | {"p_value": p_value(row["p_value"])}
+        return cells | {"p_value": p_value(row["p_value"], row.get("p_derived"))}
     return cells | {"benefit": probability(row["p_benefit"], row["p_benefit_mcse"])}
 
 
@@ -85,8 +94,8 @@ def _reading(result: Result, name: str, scale: Scale, level: str) -> str:
     lower, upper = (result.text(f"{name}.{key}") for key in ("lower", "upper"))
     if name == "frequentist":
         return (
-            f"The {level} confidence interval for the {scale.name} is {lower} to {upper} "
-            f"({result.text('frequentist.p_value')}). Intervals made in this way hold the truth in {level} of trials. "
+            f"The {level} confidence interval for the {scale.name} is {lower} to {upper}, with "
+            f"{result.text('frequentist.p_value')}. Intervals made in this way hold the truth in {level} of trials. "
             "Whether this one does is not known, and the P value is a probability of data, not of no effect."
         )
     return (
@@ -104,7 +113,7 @@ def _marked(probabilities: list[Row], scale: Scale) -> dict[str, Any]:
             important[row["prior"]] = format_probability(row["probability"])
         elif row["question"] == "above":
             side, chance = ("above", row["probability"]) if scale.benefit > 0 else ("below", 1 - row["probability"])
-            words = f"Probability {side} {format_number(row['from'])}: {format_probability(chance)}"
+            words = f"Probability {side} {typed_text(scale.measure, row['from'])}: {format_probability(chance)}"
             thresholds.setdefault(row["prior"], {"at": row["from"], "words": words})
     return {"important": important, "thresholds": thresholds}
 

@@ -69,7 +69,7 @@ def _effect(rows: list[Row], asked: Asked, measure: str) -> Number | None:
     if value is None:
         return None
     if asked.quantity in ("p_value", "n"):
-        return p_value(value) if asked.quantity == "p_value" else quantity(value)
+        return p_value(value, rows[0].get("p_derived")) if asked.quantity == "p_value" else quantity(value)
     mcse = rows[0].get("mcse" if asked.quantity == "estimate" else f"{asked.quantity}_mcse")
     return quantity(value, mcse, "share" if measure in ("risk", "risk_difference") else "", rows[0].get("level"))
 

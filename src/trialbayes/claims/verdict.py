@@ -8,6 +8,7 @@ from trialbayes.calculators.result import Number
 from trialbayes.core.claims import Claim, Printed
 from trialbayes.core.errors import Problems, UserError, located
 from trialbayes.core.formatting import MISSING, format_level, format_number, format_probability
+from trialbayes.core.row_text import DERIVED
 from trialbayes.core.tables import Row
 
 # Gives the number of that name, or None where its fit was withheld.
@@ -80,4 +81,4 @@ def _as_printed(number: Number, printed: Printed, unit: float) -> str:
     if number.kind == "probability" and float(text.replace("−", "-")) * unit in (0, 1):
         # Rounding must not turn a probability into a certainty.
         return format_probability(number.value) if printed.percent else number.text
-    return text + "%" * printed.percent
+    return text + "%" * printed.percent + f" ({DERIVED})" * number.derived

@@ -26,12 +26,19 @@ def format_probability(probability: float | None) -> str:
     return f"{percent:.1f}%"
 
 
-def format_share(fraction: float | None) -> str:
-    """An observed share as a percentage. Only none prints as 0%, and only all as 100%."""
+def share_decimals(fraction: float) -> int:
+    """One, or as many as it takes to show how far a percentage is from none and from all."""
+    return max(1, _decimals_for(100 * fraction, 2), _decimals_for(round(100 - 100 * fraction, 10), 1))
+
+
+def format_share(fraction: float | None, *, decimals: int | None = None) -> str:
+    """A risk or another share, as a percentage. Only none prints as 0%, and only all as 100%."""
     if fraction is None or math.isnan(fraction):
         return MISSING
-    percent = 100 * fraction
-    decimals = max(1, _decimals_for(percent, 2), _decimals_for(100 - percent, 1))
+    percent, decimals = round(100 * fraction, 10), decimals or share_decimals(fraction)
+    rounded, step = round(percent, decimals), 10.0**-decimals
+    if rounded in (0, 100) and rounded != percent:
+        return f">{_fixed(100 - step, decimals)}%" if rounded else f"<{_fixed(step, decimals)}%"
     return f"{_fixed(percent, decimals)}%"
 
 
@@ -49,18 +56,20 @@ def format_count(count: float | None) -> str:
     return MISSING if count is None else f"{round(count):,}"
 
 
-def format_p(p_value: float | None) -> str:
+def format_p(p_value: float | None, threshold: float = 0.05) -> str:
+    """Further digits near the threshold keep rounding from carrying a result across it."""
     if p_value is None or math.isnan(p_value):
         return MISSING
     if p_value < 0.001:
         return "P<.001"
     if p_value > 0.99:
         return "P>.99"
-    # Further digits near .05 keep rounding from carrying a result across it.
-    if 0.04995 <= p_value < 0.05:
-        return "P<.05"
-    decimals = 4 if 0.0495 <= p_value < 0.05 else 3 if p_value < 0.0095 or 0.045 <= p_value < 0.055 else 2
-    return "P=" + f"{p_value:.{decimals}f}"[1:]
+    threshold = round(threshold, 10)
+    fewest = 3 if p_value < 0.0095 or abs(p_value - threshold) < 0.005 else 2
+    for decimals in range(fewest, 5):
+        if (round(p_value, decimals) < threshold) == (p_value < threshold):
+            return "P=" + f"{p_value:.{decimals}f}"[1:]
+    return "P<" + f"{threshold:g}"[1:]
 
 
 def _decimals_for(size: float, digits: int) -> int:

@@ -1,45 +1,90 @@
 """The last lines of a run: the main results, where the files are, and what was withheld."""
 
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
-from trialbayes.core.formatting import format_effect, format_level, format_p, format_probability
+from trialbayes.core.formatting import format_level
+from trialbayes.core.row_text import (
+    derived_note,
+    effect_text,
+    margin_of,
+    prior_label,
+    prior_notes,
+    typed_text,
+    verdict_text,
+    why_no_bayes_factor,
+    with_decimals,
+)
 from trialbayes.core.scale import Scale
-from trialbayes.core.tables import read_table
+from trialbayes.core.tables import KEY, Row, Tables, read_table
 
 _PLACES = {"Tables": "results/tables", "Figures": "results/figures", "Report": "results/report/report.html"}
+_READ = ("effects", "visits", "subgroups", "priors", "earlier_trials", "bayes_factors")
+_LABELS = (*KEY, "subgroup")
+_CONSTANTS = {"": None, "True": True, "False": False}
 
 
-def _numbers(row: dict[str, str], *columns: str) -> list[float | None]:
-    return [float(row[column]) if row.get(column) else None for column in columns]
+def _value(text: str) -> Any:
+    with suppress(ValueError):
+        return float(text)
+    return _CONSTANTS.get(text, text)
 
 
-def _result(row: dict[str, str]) -> str:
+def _rows(path: Path) -> list[Row]:
+    rows = read_table(path) if path.exists() else []
+    return [{column: text if column in _LABELS else _value(text) for column, text in row.items()} for row in rows]
+
+
+def _primary_analyses(tables: Tables) -> dict[tuple[str, str], Tables]:
+    """Each one's own tables, by its trial and outcome."""
+    analyses: dict[tuple[str, str], Tables] = {}
+    for name, rows in tables.items():
+        for row in (row for row in rows if row["variant"] == "primary"):
+            analyses.setdefault((row["trial"], row["outcome"]), {}).setdefault(name, []).append(row)
+    return {names: with_decimals(own) for names, own in analyses.items()}
+
+
+def _result(row: Row, margin: float | None) -> str:
     if row["status"] != "ok":
         return "withheld"
-    estimate, lower, upper = _numbers(row, "estimate", "lower", "upper")
-    effect = format_effect(estimate, lower, upper, ratio=Scale(row["measure"], 1).is_ratio)
     if row["prior"] == "frequentist":
-        return f"{effect:<30}{format_p(*_numbers(row, 'p_value'))}"
-    return f"{effect:<30}P(benefit) {format_probability(*_numbers(row, 'p_benefit'))}"
+        question = "" if margin is None else "one-sided "
+    else:
+        question = "P(benefit) " if margin is None else "P(non-inferior) "
+    return f"{effect_text(row):<28}  {question}{verdict_text(row, margin)}"
 
 
-def _main_results(effects: list[dict[str, str]], simulated: set[str]) -> list[str]:
-    """For each primary analysis, each treatment against control on the model's measure, which comes first."""
-    lines = []
-    for (trial, outcome), group in groupby(effects, lambda row: (row["trial"], row["outcome"])):
-        rows = [row for row in group if row["variant"] == "primary"]
-        main = [row for row in rows if (row["versus"], row["measure"]) == (rows[0]["versus"], rows[0]["measure"])]
-        level = next((f", {format_level(float(row['level']))} interval" for row in main if row["level"]), "")
-        width = max(len(row["prior"]) for row in main)
-        for arm, own in groupby(main, lambda row: row["arm"]):
-            what = f"{Scale(main[0]['measure'], 1).name}, {arm} v {main[0]['versus']}{level}"
-            lines += ["", f"{trial}{' (simulated)' * (trial in simulated)}, {outcome}: {what}"]
-            lines += [f"  {row['prior']:<{width}}  {_result(row)}" for row in own]
+def _main_results(title: str, tables: Tables) -> list[str]:
+    """Each treatment against control, on the margin's measure or else the model's, which comes first."""
+    effects = tables["effects"]
+    margin, first = margin_of(effects), next((row for row in effects if row.get("margin") is not None), effects[0])
+    measure, control = first["measure"], effects[0]["versus"]
+    main = [row for row in effects if (row["versus"], row["measure"]) == (control, measure)]
+    question = "" if margin is None else f"non-inferiority, margin {typed_text(measure, margin)}, "
+    level = next((f", {format_level(row['level'])} interval" for row in main if row["level"]), "")
+    labels = {row["prior"]: prior_label(tables, row["prior"]) for row in main}
+    width, lines = max(map(len, labels.values())), []
+    for arm, own in groupby(main, lambda row: row["arm"]):
+        lines += ["", f"{title}: {question}{Scale(measure, 1).name}, {arm} v {control}{level}"]
+        lines += [f"  {labels[row['prior']]:<{width}}  {_result(row, margin)}" for row in own]
     return lines
 
 
-def _withheld(rows: list[dict[str, str]]) -> list[str]:
+def _notes(analyses: dict[tuple[str, str], Tables]) -> list[str]:
+    """Each is given once, however many outcomes call for it."""
+    notes = [note for own in analyses.values() for note in (*derived_note(own["effects"]), *prior_notes(own))]
+    lacking: dict[str, list[str]] = {}
+    for names, own in analyses.items():
+        if "bayes_factors" not in own:
+            reason = why_no_bayes_factor(Scale(own["effects"][0]["measure"], 1).is_ratio)
+            lacking.setdefault(reason, []).append(", ".join(names))
+    notes += [f"There is no Bayes factor for {'; '.join(names)}. {reason}" for reason, names in lacking.items()]
+    return ["", *dict.fromkeys(notes)] if notes else []
+
+
+def _withheld(rows: list[Row]) -> list[str]:
     reasons: dict[str, str] = {}
     for row in (row for row in rows if row["status"] == "withheld"):
         variant = "" if row["variant"] == "primary" else row["variant"]
@@ -50,10 +95,11 @@ def _withheld(rows: list[dict[str, str]]) -> list[str]:
 
 
 def closing_lines(root: Path, simulated: set[str]) -> str:
-    tables = root / "results/tables"
-    if not (tables / "effects.csv").exists():
+    tables = {name: _rows(root / f"results/tables/{name}.csv") for name in _READ}
+    if not (root / "results/tables/effects.csv").exists():
         return ""
-    effects = read_table(tables / "effects.csv")
-    subgroups = read_table(tables / "subgroups.csv") if (tables / "subgroups.csv").exists() else []
+    analyses, lines = _primary_analyses(tables), []
+    for (trial, outcome), own in analyses.items():
+        lines += _main_results(f"{trial}{' (simulated)' * (trial in simulated)}, {outcome}", own)
     places = [f"{name + ':':<9}{path}" for name, path in _PLACES.items() if (root / path).exists()]
-    return "\n".join([*_main_results(effects, simulated), "", *places, *_withheld(effects + subgroups)])
+    return "\n".join([*lines, *_notes(analyses), "", *places, *_withheld(tables["effects"] + tables["subgroups"])])

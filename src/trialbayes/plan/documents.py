@@ -84,7 +84,7 @@ def _described(study: Study, results: list[Job]) -> tuple[dict[str, Any], dict[s
         return {"names": names, **words, "saved": saved, "drawn": drawn}
 
     def parts(kind: str, blocks: dict[str, Any]) -> list[dict[str, Any]]:
-        told = {"source", "note", "simulated", "type"}
+        told = {"source", "note", "unconfirmed", "simulated", "type"}
         return [
             part(slug(name), {kind: name}, title=block.title or name, **block.model_dump(include=told))
             for name, block in blocks.items()

@@ -17,14 +17,14 @@ from trialbayes.report.document import (
     section,
     strong,
 )
-from trialbayes.report.effect_tables import comparison_cells, comparison_header
+from trialbayes.report.effect_tables import Headlines
 from trialbayes.report.finding import finding
 from trialbayes.report.methods import COMPUTATION, common_methods
 from trialbayes.report.primer import LESSONS, in_teaching_order, primer
 from trialbayes.report.results import Part, Results
 from trialbayes.report.support_tables import claims_table
 from trialbayes.report.trial_sections import presented, provenance, trial_section, trial_supplement
-from trialbayes.report.wording import against, counted, quoted
+from trialbayes.report.wording import against, counted, quoted, sentence
 
 # Beyond this many comparisons, the opening is a table alone.
 _MOST_IN_WORDS = 3
@@ -77,22 +77,22 @@ def _individuals(results: Results) -> Section | None:
 
 
 def summary_table(results: Results) -> Table:
+    headlines = Headlines([analysis for analysis in results.analyses if analysis.is_primary])
     rows: list[list[Text]] = []
     for trial in results.trials:
-        title = Span(trial.title + " (simulated data)" * trial.about["simulated"], anchor=trial.anchor())
+        title = Span(_marked_title(trial), anchor=trial.anchor())
         found = [(a, contrast) for a in results.analyses_of(trial) if a.is_primary for contrast in a.with_control]
         for comparison in dict.fromkeys(against(contrast) for _, contrast in found):
             rows.append([[title, f": {comparison}"]])
             for analysis, contrast in (pair for pair in found if against(pair[1]) == comparison):
-                both = (analysis.effect(contrast, prior) for prior in ("frequentist", analysis.priors[0]))
                 name: Text = [Span(analysis.title, anchor=analysis.anchor())]
-                rows.append([name, analysis.scale.name, *comparison_cells(*both), analysis.priors[0]])
-    header = ["Outcome", "Measure", *(comparison_header(results.analyses[0]) if rows else []), "Prior"]
-    note = (
-        "CI, confidence interval; CrI, credible interval. Any benefit is the probability, under the primary prior, "
-        "that the first arm named is the better one."
-    )
-    return Table("The primary analysis of each outcome.", header, rows, note)
+                rows.append([name, *headlines.cells(analysis, contrast)])
+    header = ["Outcome", *(headlines.header if rows else [])]
+    return Table("The primary analysis of each outcome.", header, rows, headlines.note)
+
+
+def _marked_title(trial: Part) -> str:
+    return trial.title + " (simulated data)" * trial.about["simulated"] + " (unconfirmed inputs)" * trial.is_unconfirmed
 
 
 def _summary(results: Results) -> Iterator[Block]:
@@ -104,7 +104,7 @@ def _summary(results: Results) -> Iterator[Block]:
         for contrast in analysis.with_control
     ]
     for trial, analysis, contrast in comparisons if len(comparisons) <= _MOST_IN_WORDS else ():
-        heading = f"{trial.title}{' (simulated data)' * trial.about['simulated']}: {analysis.title}. "
+        heading = f"{_marked_title(trial)}: {analysis.title}. "
         yield Paragraph([strong(heading), finding(analysis, contrast)], "finding")
     yield summary_table(results)
     yield from _cautions(results)
@@ -117,11 +117,17 @@ def _summary(results: Results) -> Iterator[Block]:
 
 def _cautions(results: Results) -> Iterator[Block]:
     for trial in results.trials:
+        if trial.is_unconfirmed:
+            what = sentence(trial.about["unconfirmed"] or trial.about["note"])
+            yield Item([strong("Unconfirmed inputs: "), Span(trial.title, anchor=trial.anchor()), f". {what}"])
         for analysis in results.analyses_of(trial):
             anchor = analysis.anchor("" if analysis.is_primary else "supplement")
             place = Span(f"{trial.title}: {analysis.title}", anchor=anchor)
             if withheld := analysis.facts["withheld"]:
                 yield Item([strong("Withheld: "), f"the result under {quoted(withheld)} in ", place, "."])
+            if analysis.priors[0] in analysis.conflicting:
+                words = f"the data conflict with the primary prior, '{analysis.priors[0]}', in "
+                yield Item([strong("Conflict: "), words, place, ", so its posterior is a compromise between the two."])
             if doubts := [row["check"].lower() for row in analysis.rows("model_checks", passed=False)]:
                 yield Item([strong("In doubt: "), f"the check of {quoted(doubts)} in ", place, "."])
     claimed = [(t, t.anchor("claims"), list[Part](results.analyses_of(t))) for t in results.trials]

@@ -1,8 +1,10 @@
 """The tables of what one analysis found."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
 from trialbayes.core.formatting import MISSING, format_exact, format_level
+from trialbayes.core.row_text import derived_note, leading_columns, prior_notes, typed_text
 from trialbayes.core.scale import MEASURE_NAMES
 from trialbayes.core.tables import Row
 from trialbayes.report.cells import WITHHELD, cell, is_withheld
@@ -11,9 +13,9 @@ from trialbayes.report.results import Analysis, distinct, matching, repeats_a_th
 from trialbayes.report.wording import (
     QUESTIONS,
     against,
-    analysis_name,
     capital,
     counted,
+    margin_in_words,
     range_in_words,
     with_article,
 )
@@ -43,9 +45,9 @@ def _all_analyses(analysis: Analysis) -> list[str]:
 
 
 def _main_measures(analysis: Analysis) -> list[str]:
-    """The model's own, and the first absolute one."""
-    measures = distinct(analysis.rows("effects"), "measure")
-    return [measures[0], *[measure for measure in measures[1:] if measure.endswith("_difference")][:1]]
+    """The leading one, and then the model's own or the first absolute one."""
+    absolute = [measure for measure in distinct(analysis.rows("effects"), "measure") if measure.endswith("_difference")]
+    return list(dict.fromkeys([analysis.lead.measure, analysis.scale.measure, *absolute]))[:2]
 
 
 def _arms_line(analysis: Analysis, contrast: Contrast) -> str:
@@ -62,28 +64,58 @@ def _answer(analysis: Analysis, contrast: Contrast, prior: str, question: str) -
     return cell(analysis.row("probabilities", **contrast, prior=prior, question=question), "probability")
 
 
+def _margin(analysis: Analysis) -> str:
+    assert analysis.margin is not None
+    return f"margin {typed_text(analysis.lead.measure, analysis.margin)}"
+
+
+def _main_cells(analysis: Analysis, contrast: Contrast, prior: str) -> dict[str, str]:
+    """By heading. A P value or a probability follows the measure that it is about."""
+    cells, is_frequentist = {}, prior == "frequentist"
+    for measure in _main_measures(analysis):
+        row = analysis.effect(contrast, prior, measure)
+        cells[_measure(analysis, measure)] = cell(row)
+        if measure == analysis.lead.measure and analysis.margin is not None:
+            column = "non_inferiority_p" if is_frequentist else "p_non_inferior"
+            cells[f"Non-inferiority ({_margin(analysis)})"] = cell(row, column)
+        if measure == analysis.scale.measure:
+            cells["P value"] = cell(row, "p_value") if is_frequentist else MISSING
+            for question, heading in QUESTIONS.items():
+                if "important" not in question or analysis.outcome.get("important") is not None:
+                    cells[heading] = _answer(analysis, contrast, prior, question)
+    return cells
+
+
+def _main_notes(analysis: Analysis) -> Iterator[str]:
+    scale = analysis.scale
+    yield (
+        "Frequentist rows give the estimate and its confidence interval. The others give, under that prior, the "
+        "posterior median, the equal-tailed credible interval and the probabilities."
+    )
+    if analysis.margin is not None:
+        yield (
+            f"The margin is {margin_in_words(analysis.lead.measure, analysis.margin)}. Non-inferiority has a one-sided "
+            "P value, and a probability under each prior."
+        )
+    yield f"The column of P values tests {with_article(scale.name)} of {scale.null:g}."
+    yield from derived_note(analysis.rows("effects"))
+    yield f"Benefit is {with_article(scale.name)} {scale.benefit_side}."
+    for question in ("important_benefit", "important_harm"):
+        if row := analysis.row("probabilities", question=question):
+            yield f"{QUESTIONS[question]} is {with_article(range_in_words(row))}."
+    yield from _measure_notes(analysis, _main_measures(analysis))
+    yield from prior_notes(analysis.tables)
+
+
 def main_table(analysis: Analysis) -> Table:
-    measures, scale = _main_measures(analysis), analysis.scale
-    asked = [key for key in QUESTIONS if "important" not in key or analysis.outcome.get("important") is not None]
     rows: Rows = []
     for contrast in analysis.contrasts:
         rows.append([_arms_line(analysis, contrast)])
         for prior in _all_analyses(analysis):
-            effects = [analysis.effect(contrast, prior, measure) for measure in measures]
-            p_value = cell(effects[0], "p_value") if prior == "frequentist" else MISSING
-            answers = [_answer(analysis, contrast, prior, question) for question in asked]
-            rows.append([analysis_name(prior), *map(cell, effects), p_value, *answers])
-    notes = [
-        "Frequentist rows give the estimate and its confidence interval. The others give, under that prior, the "
-        "posterior median, the equal-tailed credible interval and the probabilities.",
-        f"Benefit is {with_article(scale.name)} {scale.benefit_side}.",
-    ]
-    for question in ("important_benefit", "important_harm"):
-        if row := analysis.row("probabilities", question=question):
-            notes.append(f"{QUESTIONS[question]} is {with_article(range_in_words(row))}.")
-    header = ["Analysis", *(_measure(analysis, m) for m in measures), "P value", *(QUESTIONS[key] for key in asked)]
+            cells = _main_cells(analysis, contrast, prior)
+            rows.append([analysis.label(prior), *cells.values()])
     caption = f"{analysis.title}: the effect and its probabilities, by prior."
-    return Table(caption, header, rows, " ".join([*notes, *_measure_notes(analysis, measures)]))
+    return Table(caption, ["Analysis", *cells], rows, " ".join(_main_notes(analysis)))
 
 
 def _measure_notes(analysis: Analysis, measures: list[str]) -> Iterator[str]:
@@ -118,7 +150,9 @@ def ranges_table(analysis: Analysis) -> Table:
             yield [words, *(by_prior.get(prior, WITHHELD) for prior in analysis.priors)]
 
     caption = f"{analysis.title}: the probability of each range of effect, by prior."
-    return Table(caption, ["Range", *analysis.priors], by_contrast(analysis, analysis.contrasts, rows_of))
+    return Table(
+        caption, ["Range", *map(analysis.label, analysis.priors)], by_contrast(analysis, analysis.contrasts, rows_of)
+    )
 
 
 def further_measures_table(analysis: Analysis) -> Table:
@@ -131,7 +165,7 @@ def further_measures_table(analysis: Analysis) -> Table:
                 contrast, prior, "risk_difference"
             )
             effects = (cell(analysis.effect(contrast, prior, measure)) for measure in measures)
-            yield [analysis_name(prior), *effects, *[cell(row)] * bool(needed)]
+            yield [analysis.label(prior), *effects, *[cell(row)] * bool(needed)]
 
     header = ["Analysis", *(_measure(analysis, m) for m in measures), *["Number needed to treat"] * bool(needed)]
     note = (
@@ -151,7 +185,7 @@ def arms_table(analysis: Analysis) -> Table:
             # Each level of a scale under each prior would fill pages.
             for prior in _all_analyses(analysis)[: 2 if category else None]:
                 own = matching(found, quantity=quantity, category=category, prior=prior)
-                rows.append([analysis_name(prior), *(map(cell, own) if own else [WITHHELD] * len(analysis.arms))])
+                rows.append([analysis.label(prior), *(map(cell, own) if own else [WITHHELD] * len(analysis.arms))])
     caption = f"{analysis.title}: each arm as estimated, with {analysis.level} intervals."
     return Table(caption, ["Analysis", *analysis.arms], rows)
 
@@ -160,27 +194,65 @@ def best_arm_table(analysis: Analysis) -> Table:
     rows: Rows = []
     for prior in analysis.priors if analysis.rows("best_arm") else ():
         own = [cell(row, "probability") for row in analysis.rows("best_arm", prior=prior)]
-        rows.append([prior, *(own or [WITHHELD] * len(analysis.arms))])
+        rows.append([analysis.label(prior), *(own or [WITHHELD] * len(analysis.arms))])
     return Table(f"{analysis.title}: the probability that each arm is the best.", ["Prior", *analysis.arms], rows)
 
 
-def comparison_header(analysis: Analysis) -> list[str]:
-    return [f"Frequentist ({analysis.level} CI)", "P value", f"Bayesian ({analysis.level} CrI)", "Any benefit"]
+def _comparison_header(analysis: Analysis, probability: str = "Any benefit") -> list[str]:
+    return [f"Frequentist ({analysis.level} CI)", "P value", f"Bayesian ({analysis.level} CrI)", probability]
 
 
-def comparison_cells(frequentist: Row, bayesian: Row) -> list[Text]:
-    return [cell(frequentist), cell(frequentist, "p_value"), cell(bayesian), cell(bayesian, "p_benefit")]
+def _comparison_cells(frequentist: Row, bayesian: Row, margin: float | None = None) -> list[Text]:
+    p_value, probability = leading_columns(margin)
+    return [cell(frequentist), cell(frequentist, p_value), cell(bayesian), cell(bayesian, probability)]
+
+
+@dataclass(frozen=True)
+class Headlines:
+    """The columns that set analyses side by side, each by the question with which it leads."""
+
+    analyses: list[Analysis]
+
+    @property
+    def _has_margin(self) -> bool:
+        return any(analysis.margin is not None for analysis in self.analyses)
+
+    @property
+    def header(self) -> list[str]:
+        if self._has_margin:
+            return ["Question", "Measure", *_comparison_header(self.analyses[0], "Probability"), "Prior"]
+        return ["Measure", *_comparison_header(self.analyses[0]), "Prior"]
+
+    def cells(self, analysis: Analysis, contrast: Contrast) -> list[Text]:
+        frequentist, bayesian = (analysis.leading(contrast, prior) for prior in _all_analyses(analysis)[:2])
+        question = "any benefit" if analysis.margin is None else f"non-inferiority, {_margin(analysis)}"
+        numbers = _comparison_cells(frequentist, bayesian, analysis.margin)
+        return [*[question] * self._has_margin, analysis.lead.name, *numbers, analysis.label(analysis.priors[0])]
+
+    @property
+    def note(self) -> str:
+        notes = [
+            "CI, confidence interval; CrI, credible interval. Any benefit is the probability, under the primary prior, "
+            "that the first arm named is the better one."
+        ]
+        if self._has_margin:
+            notes.append(
+                "Non-inferiority is that it is not worse by the margin or more. The P value, which is then one-sided, "
+                "and the probability are those of the row's question."
+            )
+        return " ".join([*notes, *derived_note([row for each in self.analyses for row in each.rows("effects")])])
 
 
 def visits_table(analysis: Analysis) -> Table:
     def rows_of(contrast: Contrast) -> Iterator[list]:
         for visit in distinct(analysis.rows("visits"), "visit"):
             both = (analysis.row("visits", **contrast, visit=visit, prior=p) for p in _all_analyses(analysis)[:2])
-            yield [visit, *comparison_cells(*(row or {"status": WITHHELD} for row in both))]
+            frequentist, bayesian = (row or {"status": WITHHELD} for row in both)
+            yield [visit, *_comparison_cells(frequentist, bayesian)]
 
     caption = f"{analysis.title}: the {analysis.scale.name} at each visit, under the prior '{analysis.priors[0]}'."
     rows = by_contrast(analysis, analysis.with_control, rows_of)
-    return Table(caption, ["Visit", *comparison_header(analysis)], rows)
+    return Table(caption, ["Visit", *_comparison_header(analysis)], rows)
 
 
 def subgroups_table(analysis: Analysis) -> Table:
@@ -207,15 +279,13 @@ _SHRUNKEN = ("result", "p_benefit", "p_interaction")
 
 
 def variants_table(primary: Analysis, variants: list[Analysis]) -> Table:
-    rows: Rows = []
-    for each in [primary, *variants] if variants else ():
+    headlines, rows = Headlines([primary, *variants]), Rows()
+    for each in headlines.analyses if variants else ():
         for contrast in each.with_control:
             name = each.names["variant"] + f": {against(contrast)}" * (len(each.arms) > 2)
-            both = (each.effect(contrast, prior) for prior in _all_analyses(each)[:2])
-            size = cell({"n": each.facts["n"]}, "n")
-            rows.append([name, size, each.scale.name, each.priors[0], *comparison_cells(*both)])
-    header = ["Variant", "n", "Measure", "Prior", *comparison_header(primary)]
-    return Table(f"{primary.title}: each variant of the analysis, under its primary prior.", header, rows)
+            rows.append([name, cell({"n": each.facts["n"]}, "n"), *headlines.cells(each, contrast)])
+    caption = f"{primary.title}: each variant of the analysis, under its primary prior."
+    return Table(caption, ["Variant", "n", *headlines.header], rows, headlines.note)
 
 
 def control_risks_table(analysis: Analysis) -> Table:

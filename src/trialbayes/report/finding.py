@@ -2,15 +2,16 @@
 
 import math
 
+from trialbayes.core.row_text import DERIVED, leading_columns
 from trialbayes.core.tables import Row
 from trialbayes.report.cells import cell, is_withheld, texts
 from trialbayes.report.results import Analysis
-from trialbayes.report.wording import against
+from trialbayes.report.wording import against, margin_in_words, quoted
 
 
 def finding(analysis: Analysis, contrast: dict[str, str]) -> str:
     parts = (_frequentist(analysis, contrast), _bayesian(analysis, contrast), _across_priors(analysis, contrast))
-    return " ".join(filter(None, parts))
+    return " ".join(filter(None, (*parts, _left_out(analysis))))
 
 
 def _lies_within(analysis: Analysis, contrast: dict[str, str], question: str) -> bool | None:
@@ -26,7 +27,7 @@ def _inside(row: Row, low: float | None, high: float | None) -> bool:
 
 
 def _reading(analysis: Analysis, contrast: dict[str, str], row: Row) -> str:
-    scale = analysis.scale
+    scale = analysis.lead
     side = _inside(row, scale.null, None) - _inside(row, None, scale.null)
     if side:
         words = f"favours {contrast['arm' if side == scale.benefit else 'versus']}"
@@ -34,57 +35,84 @@ def _reading(analysis: Analysis, contrast: dict[str, str], row: Row) -> str:
         words = "leaves room for both benefit and harm"
     if _lies_within(analysis, contrast, "no_important_difference"):
         words += ", though not by an important amount"
-    non_inferior = _lies_within(analysis, contrast, "non_inferior")
-    if non_inferior is not None and side != scale.benefit:
-        words += f", and {'excludes' if non_inferior else 'does not exclude'} harm beyond the non-inferiority margin"
     return words
 
 
+def _p_in_words(row: Row, column: str) -> str:
+    return cell(row, column).replace(f" ({DERIVED})", f", {DERIVED} from the interval")
+
+
 def _frequentist(analysis: Analysis, contrast: dict[str, str]) -> str:
-    row = analysis.effect(contrast, "frequentist")
-    opening = f"For {against(contrast)}, the frequentist {'adjusted ' * bool(analysis.facts['adjusted_for'])}"
+    row, scale, margin = analysis.leading(contrast, "frequentist"), analysis.lead, analysis.margin
+    opening = f"For {against(contrast)},"
+    measure = f"frequentist {'adjusted ' * bool(analysis.facts['adjusted_for'])}{scale.name}"
     if is_withheld(row):
-        return f"{opening}{analysis.scale.name} is withheld."
-    shown = texts(row)
+        return f"{opening} the {measure} is withheld."
+    shown, reading = texts(row), _reading(analysis, contrast, row)
+    result = f"{measure} is {shown['estimate']} ({analysis.level} confidence interval {shown['interval']}"
+    if margin is None:
+        return f"{opening} the {result}; {_p_in_words(row, 'p_value')}), which {reading}."
+    clear = _inside(row, margin, None) if scale.benefit > 0 else _inside(row, None, margin)
     return (
-        f"{opening}{analysis.scale.name} is {shown['estimate']} ({analysis.level} confidence interval "
-        f"{shown['interval']}; {shown['p_value']}), which {_reading(analysis, contrast, row)}."
+        f"{opening} non-inferiority is {'shown' if clear else 'not shown'} at the margin, "
+        f"{margin_in_words(scale.measure, margin)} (one-sided {_p_in_words(row, 'non_inferiority_p')}). The {result}), "
+        f"which {'excludes' if clear else 'does not exclude'} harm beyond the non-inferiority margin and {reading}."
     )
 
 
 def _bayesian(analysis: Analysis, contrast: dict[str, str]) -> str:
     prior = analysis.priors[0]
-    row = analysis.effect(contrast, prior)
+    row = analysis.leading(contrast, prior)
     if is_withheld(row):
         return f"The Bayesian result under the primary prior, '{prior}', is withheld."
-    shown, chances = texts(row), [f"the probability of any benefit is {cell(row, 'p_benefit')}"]
-    further = {"important_benefit": "an important benefit", "non_inferior": "non-inferiority"}
+    shown = texts(row)
+    chances = {} if analysis.margin is None else {"non-inferiority": shown["p_non_inferior"]}
+    chances["any benefit"] = shown["p_benefit"]
+    further = {"important_benefit": "an important benefit"}
     if row["p_benefit"] < 0.5:
-        further = {"harm": "any harm", "important_harm": "an important harm", "non_inferior": "non-inferiority"}
+        chances["any harm"] = cell({"probability": 1 - row["p_benefit"]}, "probability")
+        further = {"important_harm": "an important harm"}
     for question, words in further.items():
         if answer := analysis.row("probabilities", **contrast, prior=prior, question=question):
-            chances.append(f"of {words} {cell(answer, 'probability')}")
+            chances[words] = cell(answer, "probability")
+    (first, chance), *others = chances.items()
+    listed = "".join(f", of {words} {text}" for words, text in others)
+    whose = "this trial's" if analysis.rows("earlier_trials", prior=prior) else "the"
     return (
-        f"Under the primary prior, '{prior}', the {analysis.scale.name} is {shown['estimate']} ({analysis.level} "
-        f"credible interval {shown['interval']}); {', '.join(chances)}."
+        f"Under the primary prior, '{prior}', {whose} {analysis.lead.name} is {shown['estimate']} ({analysis.level} "
+        f"credible interval {shown['interval']}); the probability of {first} is {chance}{listed}."
     )
 
 
 def _across_priors(analysis: Analysis, contrast: dict[str, str]) -> str:
-    rows = [analysis.effect(contrast, prior) for prior in analysis.priors]
-    fitted = sorted((row for row in rows if not is_withheld(row)), key=lambda row: row["p_benefit"])
-    if not fitted or (len(fitted) == 1 and fitted[0] is rows[0]):
+    column = leading_columns(analysis.margin)[1]
+    claim = "any benefit" if analysis.margin is None else "non-inferiority"
+    names = [prior for prior in analysis.priors if prior not in analysis.outweighing]
+    rows = [analysis.leading(contrast, prior) for prior in names]
+    fitted = sorted((row for row in rows if not is_withheld(row)), key=lambda row: row[column])
+    if not fitted or [row["prior"] for row in fitted] == analysis.priors[:1]:
         return ""
-    least, most = cell(fitted[0], "p_benefit"), cell(fitted[-1], "p_benefit")
+    least, most = cell(fitted[0], column), cell(fitted[-1], column)
     if len(fitted) == 1:
-        return f"Under '{fitted[0]['prior']}' the probability of any benefit is {least}."
-    priors = ("both" if len(fitted) == 2 else f"all {len(fitted)}") + " priors"
-    priors += " that gave a result" * (len(fitted) < len(rows))
-    if least == most and not is_withheld(rows[0]):
-        return f"The probability of benefit is the same under {priors}."
+        return f"Under '{fitted[0]['prior']}' the probability of {claim} is {least}."
+    if len(names) < len(analysis.priors):
+        priors = f"{len(fitted)} of the {len(analysis.priors)} priors"
+    else:
+        priors = ("both" if len(fitted) == 2 else f"all {len(fitted)}") + " priors"
+        priors += " that gave a result" * (len(fitted) < len(rows))
     if least == most:
-        return f"The probability of any benefit is {least} under {priors}."
+        return f"The probability of {claim} is {least} under {priors}."
     return (
-        f"Across {priors}, the probability of any benefit runs from {least} ('{fitted[0]['prior']}') to {most} "
+        f"Across {priors}, the probability of {claim} runs from {least} ('{fitted[0]['prior']}') to {most} "
         f"('{fitted[-1]['prior']}')."
+    )
+
+
+def _left_out(analysis: Analysis) -> str:
+    if not (names := analysis.outweighing):
+        return ""
+    subject = f"priors {quoted(names)} each outweigh" if names[1:] else f"prior {quoted(names)} outweighs"
+    return (
+        f"The default {subject} the trial, and so {'are' if names[1:] else 'is'} left out of the range across priors: "
+        "give `hoped_for`, the effect that the trial was sized for."
     )

@@ -146,28 +146,45 @@ def _missing(analysis: Analysis) -> Iterator[str]:
     def total(stage: str) -> int:
         return sum(row["n"] for row in analysis.rows("flow", stage=stage))
 
-    outcome, imputations = analysis.outcome, analysis.facts["imputations"]
-    if not outcome.get("column") and not outcome.get("visits"):
-        yield "Only published figures were analysed, so missing data are as the publication handled them."
+    outcome, missing = analysis.outcome, total("missing_outcome")
+    if not analysis.rows("flow", stage="missing_outcome"):
+        yield "The figures given do not say how many were randomised, or how many outcomes were missing."
         return
-    if not total("missing_outcome"):
-        yield "No outcome was missing."
+    randomised, excluded, incomplete = map(total, ("randomised", "excluded", "missing_covariate"))
+    if excluded:
+        yield f"Of {randomised:,} randomised, {excluded:,} were then excluded by the rows chosen for this outcome."
+    if incomplete:
+        yield f"A missing covariate left out {counted(incomplete, 'participant')}."
+    if not randomised:
+        population = "the participants in the rows chosen"
+    elif excluded or incomplete:
+        population = f"the {randomised - excluded - incomplete:,} who remained"
     else:
-        yield f"The outcome was missing for {total('missing_outcome'):,} of {total('randomised'):,} randomised."
-        if imputations:
-            auxiliary = outcome.get("imputation", {}).get("auxiliary")
-            yield (
-                f"It was imputed {imputations} times within each arm, as missing at random given the model's terms"
-                f"{f' and {joined(auxiliary)}' if auxiliary else ''}. Frequentist results were pooled by Rubin's "
-                "rules, and the posteriors by mixing their draws."
-            )
-        else:
-            yield _MISSING[outcome.get("missing_outcomes", "leave_out")]
+        population = f"{randomised:,} randomised"
+    when = " at the last visit" * bool(outcome.get("visits"))
+    if not missing:
+        yield f"No outcome was missing{when} for any of {population}."
+    else:
+        yield f"The outcome was missing{when} for {missing:,} of {population}."
     if outcome.get("visits"):
-        yield "Anyone with at least one visit was kept, and their other visits taken as missing at random."
-    if total("missing_covariate"):
-        yield f"A missing covariate left out {counted(total('missing_covariate'), 'participant')}."
+        yield "Anyone with at least one visit was analysed, and their other visits taken as missing at random."
+        if total("no_visit"):
+            yield f"The {counted(total('no_visit'), 'participant')} with no visit at all could not be analysed."
+    elif missing:
+        yield _handling_of_missing(analysis)
     yield from map(sentence, analysis.saved["clean"]["notes"])
+
+
+def _handling_of_missing(analysis: Analysis) -> str:
+    outcome, imputations = analysis.outcome, analysis.facts["imputations"]
+    if not imputations:
+        return _MISSING[outcome.get("missing_outcomes", "leave_out")]
+    auxiliary = outcome.get("imputation", {}).get("auxiliary")
+    return (
+        f"It was imputed {imputations} times within each arm, as missing at random given the model's terms"
+        f"{f' and {joined(auxiliary)}' if auxiliary else ''}. Frequentist results were pooled by Rubin's "
+        "rules, and the posteriors by mixing their draws."
+    )
 
 
 def _subgroups(analysis: Analysis) -> Iterator[str]:
@@ -216,15 +233,17 @@ def common_methods(results: Results) -> Iterator[Block]:
         first = (
             f"Each posterior was first tried by {_SAMPLERS['laplace']}. Where that did not pass, and for hierarchical "
             f"models and separated data, it was drawn by {_SAMPLERS['nuts']}. A NUTS fit with a Pareto k was drawn "
-            "under a flat prior, and reweighted to its own. The ESS of a Laplace fit is that of its importance weights."
+            "under a flat prior, and reweighted to its own. A Laplace fit has no chains, and so no R-hat. Its ESS "
+            "is that of its importance weights."
         )
         yield Paragraph(
             first if sampling["sampler"] == "auto" else f"Every posterior was drawn by {_SAMPLERS['nuts']}."
         )
         shared = " Each imputation was judged by itself, against its share of those sizes."
         yield Paragraph(
-            f"A fit passed only with R-hat under {RHAT_LIMIT}, no divergent transition, Pareto k under {PARETO_LIMIT} "
-            "where it was reweighted, and for each treatment effect an effective sample size (ESS) of "
+            f"A fit passed only with R-hat under {RHAT_LIMIT} and no divergent transition where it was drawn by NUTS, "
+            f"Pareto k under {PARETO_LIMIT} where it was reweighted, and "
+            "for each treatment effect an effective sample size (ESS) of "
             f"{sampling['ess_bulk']:,} in the bulk and {sampling['ess_tail']:,} in the tails."
             + shared
             * any(analysis.facts["imputations"] for analysis in results.analyses)
@@ -237,6 +256,7 @@ def common_methods(results: Results) -> Iterator[Block]:
             "sampled posterior. With imputation it is the normal likelihood of the pooled estimate."
         )
     yield Paragraph(
-        "No sampled or simulated number shows a digit beyond its Monte Carlo error, and no probability is rounded to "
-        "certainty. The unrounded values are in the workbook, tables.xlsx."
+        "An estimate's digits follow its standard error, and no probability is rounded to certainty. The last digit of "
+        "a sampled number can move with the seed. The unrounded values and their Monte Carlo errors are in the "
+        "workbook, tables.xlsx."
     )

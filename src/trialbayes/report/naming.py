@@ -161,6 +161,9 @@ def _add_analysis(names: Names, analysis: Analysis) -> None:
         _add_claim(names, start, row | {"claim": row["claim"].rpartition(": ")[2]})
     for prior, reason in analysis.facts["withheld"].items():
         names.withheld |= dict.fromkeys(map(names.name, _lost_with(analysis, prior)), reason)
+    for row in analysis.rows("diagnostics", sampler="laplace"):
+        name = names.name((*start, *_row_labels("diagnostics", row, control), "rhat"))
+        names.withheld[name] = "A Laplace fit has no chains, and so no R-hat. Its `pareto_k` judges it."
     if "replay" in analysis.saved:
         _add_own(names, (*start, "replay"), analysis.saved["replay"])
 

@@ -8,9 +8,12 @@ from typing import Any
 from trialbayes.core.digests import digest_value
 from trialbayes.core.files import read_json
 from trialbayes.core.formatting import format_level
+from trialbayes.core.row_text import margin_of, prior_label, with_decimals
 from trialbayes.core.scale import Scale
 from trialbayes.core.tables import Row, Tables
 from trialbayes.report.document import Figure
+
+_CONFLICT = 0.05
 
 
 def matching(rows: list[Row], **where: Any) -> list[Row]:
@@ -37,6 +40,11 @@ class Part:
     def title(self) -> str:
         return self.about["title"]
 
+    @property
+    def is_unconfirmed(self) -> bool:
+        """By the key for it, or by a note that uses the word."""
+        return bool(self.about.get("unconfirmed")) or "unconfirmed" in self.about.get("note", "").lower()
+
     def anchor(self, topic: str = "") -> str:
         """Word allows a bookmark only 40 letters, digits and underscores."""
         return f"{topic or 'part'}_{digest_value(self.about['names'])[:10]}"
@@ -48,7 +56,8 @@ class Part:
 
     @cached_property
     def tables(self) -> Tables:
-        return {name: rows for each in self.saved.values() for name, rows in each.get("tables", {}).items()}
+        found = {name: rows for each in self.saved.values() for name, rows in each.get("tables", {}).items()}
+        return with_decimals(found)
 
     def rows(self, table: str, **where: Any) -> list[Row]:
         return matching(self.tables.get(table, []), **where)
@@ -92,6 +101,15 @@ class Analysis(Part):
         return Scale(self.facts["measure"], self.facts["benefit"])
 
     @property
+    def lead(self) -> Scale:
+        """That of the margin, where there is one, and otherwise the model's."""
+        return self.scale.on(self.facts.get("lead_measure", self.scale.measure))
+
+    @cached_property
+    def margin(self) -> float | None:
+        return margin_of(self.rows("effects"))
+
+    @property
     def level(self) -> str:
         return format_level(self.facts["level"])
 
@@ -123,6 +141,23 @@ class Analysis(Part):
 
     def effect(self, contrast: dict[str, str], prior: str, measure: str = "") -> Row:
         return self.row("effects", **contrast, prior=prior, measure=measure or self.scale.measure)
+
+    def leading(self, contrast: dict[str, str], prior: str) -> Row:
+        return self.effect(contrast, prior, self.lead.measure)
+
+    def label(self, prior: str) -> str:
+        return "Frequentist" if prior == "frequentist" else prior_label(self.tables, prior)
+
+    @property
+    def outweighing(self) -> list[str]:
+        """The default priors that hold more information than the trial."""
+        return distinct(self.rows("priors", outweighs=True), "prior")
+
+    @property
+    def conflicting(self) -> list[str]:
+        """The priors that did not expect these data."""
+        rows = [row for row in self.rows("priors") if row.get("conflict_p") is not None]
+        return distinct([row for row in rows if row["conflict_p"] < _CONFLICT], "prior")
 
 
 @dataclass

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from trialbayes.core.formatting import MISSING
+from trialbayes.core.scale import MEASURE_NAMES
 from trialbayes.report.cells import cell, texts
 from trialbayes.report.document import Table
 from trialbayes.report.effect_tables import Contrast, Rows, by_contrast
 from trialbayes.report.results import Analysis, Part, distinct, matching
-from trialbayes.report.wording import SAMPLERS, against, analysis_name, capital
+from trialbayes.report.wording import SAMPLERS, against, capital
 
 _STAGES = {
     "read": "Rows read",
@@ -15,6 +16,8 @@ _STAGES = {
     "no_arm": "Left out: no arm",
     "further_visits": "Further visits of the same people",
     "randomised": "Randomised",
+    "excluded": "Left out after randomisation: not among the rows chosen for this outcome",
+    "no_visit": "Left out: no visit at all",
     "missing_covariate": "Left out: a covariate is missing",
     "missing_outcome": "Outcome missing",
     "analysed": "Analysed",
@@ -61,7 +64,12 @@ def priors_table(analysis: Analysis) -> Table:
         for row in analysis.rows("priors", **contrast):
             factor = cell(analysis.row("bayes_factors", **contrast, prior=row["prior"]), "bf10")
             numbers = (cell(row, key) for key in ("sd", "p_benefit", "worth", "conflict_p"))
-            yield [row["prior"], cell(row) if "centre" in row else "flat", *numbers, *[factor] * has_factors]
+            yield [
+                analysis.label(row["prior"]),
+                cell(row) if "centre" in row else "flat",
+                *numbers,
+                *[factor] * has_factors,
+            ]
 
     header = ["Prior", f"{capital(analysis.scale.name)}: median (central 95%)"]
     header += ["Log SD" if analysis.scale.is_ratio else "SD", "Any benefit", "Worth", "Conflict"]
@@ -133,6 +141,11 @@ def tests_table(analysis: Analysis) -> Table:
         [f"{capital(row['test'])} test", against(row) if row["arm"] else "all arms", cell(row, "p_value")]
         for row in analysis.rows("tests")
     ]
+    for row in analysis.rows("effects", prior="frequentist", status="ok"):
+        if row["measure"] != analysis.scale.measure and row.get("p_value") is not None:
+            rows.append(
+                [f"Test of no effect on the {MEASURE_NAMES[row['measure']]}", against(row), cell(row, "p_value")]
+            )
     for row in analysis.rows("fragility"):
         if row["fragility_index"] is not None:
             words = "Fragility index: the outcomes that would have to change for Fisher's test to lose significance"
@@ -156,7 +169,7 @@ def groups_table(analysis: Analysis) -> Table:
     found = analysis.rows("groups")
     quantities, grouping = distinct(found, "quantity"), analysis.facts["grouping"]
     rows: Rows = [
-        [analysis_name(prior), *(cell(analysis.row("groups", prior=prior, quantity=q)) for q in quantities)]
+        [analysis.label(prior), *(cell(analysis.row("groups", prior=prior, quantity=q)) for q in quantities)]
         for prior in distinct(found, "prior")
     ]
     header = ["Analysis", *(_GROUP_QUANTITIES[quantity].format(grouping) for quantity in quantities)]

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
+from trialbayes.core.row_text import why_no_bayes_factor
 from trialbayes.report import effect_tables, support_tables
 from trialbayes.report.cells import cell, is_withheld
 from trialbayes.report.document import Block, Figure, Paragraph, Section, Span, Table, section, strong
 from trialbayes.report.explorer import explorers
 from trialbayes.report.finding import finding
 from trialbayes.report.methods import analysis_methods
-from trialbayes.report.results import Analysis, Part, Results
+from trialbayes.report.results import Analysis, Part, Results, distinct, matching
 from trialbayes.report.wording import against, quoted, sentence
 
-_CONFLICT = 0.05
 # Figures, by how their names begin. A variant's other figures stay in results/figures.
 _ON_SENSITIVITY = ("sensitivity", "missing_outcomes", "earlier_trials")
 _FOR_THE_SUPPLEMENT = ("bayes_factors", "groups")
@@ -26,6 +26,8 @@ def _is_one_of(figure: Figure, kinds: tuple[str, ...]) -> bool:
 def provenance(part: Part) -> Iterator[Block]:
     if part.about.get("simulated"):
         yield Paragraph("These data are simulated or invented. They describe no real participant.", "warning")
+    if part.about.get("unconfirmed"):
+        yield Paragraph([strong("Unconfirmed inputs. "), sentence(part.about["unconfirmed"])], "warning")
     if part.about.get("source"):
         yield Paragraph(f"Source: {sentence(part.about['source'])}", "note")
     if part.about.get("note"):
@@ -66,10 +68,9 @@ def _sensitivity(analysis: Analysis) -> Iterator[Block]:
     for row in analysis.rows("sensitivity"):
         opening = f"{against(row)}: " * (len(analysis.arms) > 2)
         yield Paragraph(opening + "The tipping point is withheld. " * is_withheld(row) + row["words"])
-    surprised = [row["prior"] for row in analysis.rows("priors") if row.get("conflict_p", 1) < _CONFLICT]
-    if surprised:
+    if analysis.conflicting:
         yield Paragraph(
-            f"The data conflict with {quoted(dict.fromkeys(surprised))}. A posterior is then a compromise that neither "
+            f"The data conflict with {quoted(analysis.conflicting)}. A posterior is then a compromise that neither "
             "the prior nor the trial supports by itself."
         )
     if analysis.rows("missing_tipping"):
@@ -79,7 +80,17 @@ def _sensitivity(analysis: Analysis) -> Iterator[Block]:
             f"the least favourable of the shifts tried, the probability of benefit is {cell(worst, 'p_benefit')}."
         )
     yield support_tables.priors_table(analysis)
+    yield from _absent_bayes_factors(analysis)
     yield support_tables.earlier_trials_table(analysis)
+
+
+def _absent_bayes_factors(analysis: Analysis) -> Iterator[Block]:
+    if not analysis.rows("bayes_factors"):
+        yield Paragraph(f"There is no Bayes factor. {why_no_bayes_factor(analysis.scale.is_ratio)}", "note")
+    withheld = analysis.rows("bayes_factors", status="withheld")
+    for reason in distinct(withheld, "reason"):
+        priors = distinct(matching(withheld, reason=reason), "prior")
+        yield Paragraph(f"The Bayes factor under {quoted(priors)} is withheld. {reason}", "note")
 
 
 def _replay(analysis: Analysis) -> Section | None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from trialbayes.core.formatting import format_exact, format_level
+from trialbayes.core.formatting import format_exact
+from trialbayes.core.row_text import in_points, typed_text
 from trialbayes.core.scale import MEASURE_NAMES
 from trialbayes.core.tables import Row
 
@@ -46,8 +47,9 @@ def against(contrast: Row) -> str:
     return f"{contrast['arm']} against {contrast['versus']}"
 
 
-def analysis_name(prior: str) -> str:
-    return "Frequentist" if prior == "frequentist" else prior
+def margin_in_words(measure: str, margin: float) -> str:
+    size = f"{format_exact(100 * margin)} percentage points" if in_points(measure) else format_exact(margin)
+    return f"{with_article(MEASURE_NAMES[measure])} of {size}"
 
 
 def range_in_words(row: Row) -> str:
@@ -56,7 +58,7 @@ def range_in_words(row: Row) -> str:
     def limit(value: float) -> str:
         # The mirror of a threshold, such as 1/0.7, has no last digit.
         value = value if float(f"{value:.8g}") == value else float(f"{value:.3g}")
-        return format_level(value) if row["measure"] == "risk_difference" else format_exact(value)
+        return typed_text(row["measure"], value)
 
     name, low, high = MEASURE_NAMES[row["measure"]], row["from"], row["to"]
     if low is None or high is None:

@@ -18,7 +18,9 @@ class Trial(Rows):
     source: str = ""
     """Its publication."""
     note: str = ""
-    """Anything that a reader should know, such as an input that could not be confirmed."""
+    """Anything that a reader should know."""
+    unconfirmed: str = ""
+    """Which inputs could not be checked against their source, in a sentence. The report's summary flags them."""
     simulated: bool = False
     """Set this where the data are not real. Every figure and report section then says so."""
     show_individuals: bool = False

@@ -74,7 +74,7 @@ def draw_false_positive_report(plot: Plot, numbers: Plot) -> Iterator[Drawing]:
     axes.legend(title=f"True {plot['name']}")
     yield Drawing(
         "false_positive_report",
-        f"The probability that a result as significant as this one ({numbers['p_value']['text']}) is a false "
+        f"The probability that a result as significant as this one, with {numbers['p_value']['text']}, is a false "
         "positive, against the prior, for each size that a real effect might have. The dots are the tabulated values.",
         figure,
     )

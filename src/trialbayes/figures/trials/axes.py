@@ -9,6 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from trialbayes.core.formatting import format_level
+from trialbayes.core.row_text import in_points
 from trialbayes.core.scale import Scale
 from trialbayes.figures.style import GREY, INK, ratio_ticks
 from trialbayes.figures.trials.page import LEFT, LINE, RIGHT, Page, Panel, fitted, height_of, width_of
@@ -45,7 +46,8 @@ def effect_ruler(scale: Scale, limits: Limits, arm: str, versus: str, name: str 
     arm, versus = ("arm " * label.isdigit() + label for label in (arm, versus))
     below, above = (versus, arm) if scale.benefit > 0 else (arm, versus)
     sides = f"←\N{NO-BREAK SPACE}favours {below}", f"favours {above}\N{NO-BREAK SPACE}→"
-    return Ruler(name or scale.name.capitalize(), limits, scale.is_ratio, scale.null, sides)
+    ticks = {tick: format_level(round(tick, 12)) for tick in round_ticks(limits)} if in_points(scale.measure) else None
+    return Ruler(name or scale.name.capitalize(), limits, scale.is_ratio, scale.null, sides, ticks)
 
 
 def round_ticks(limits: Limits, log: bool = False) -> dict[float, str]:

@@ -77,19 +77,16 @@ def _chains(results: Results, arm: str, chains: dict[str, Any], page: Page) -> N
 
 
 def chain_drawings(results: Results) -> Iterator[Drawing]:
-    prior = next(iter(results.fitted), None)
-    chains = {arm: c["chains"][prior] for arm, c in results.curves["arms"].items() if prior in c["chains"]}
-    if not chains:
+    """Resampled Laplace draws are no chains, and such plots of them would look converged whatever the fit."""
+    by_prior = results.curves["arms"][results.arms[1]]["chains"]
+    prior = next((name for name, chains in by_prior.items() if chains["sampler"] == "nuts"), None)
+    if prior is None:
         return
-    reading = (
-        "These draws are independent, from a Laplace approximation with importance resampling. The colours are "
-        "batches, not chains, so their agreement says nothing about convergence: the Pareto k among the diagnostics "
-        "judges this fit."
-        if chains[results.arms[1]]["sampler"] == "laplace"
-        else "Each colour is a chain. Chains that have converged overlap in one level band on the left, and each has "
-        "ranks that lie close to the dashed line on the right."
-    )
     imputed = ", for the first imputation" * bool(results.facts["imputations"])
-    caption = f"Trace and rank plots of the effect under the prior “{prior}”{imputed}. {reading}"
-    blocks = [partial(_chains, results, arm, own) for arm, own in chains.items()]
+    caption = (
+        f"Trace and rank plots of the effect under the prior “{prior}”{imputed}. Each colour is a chain. Chains that "
+        "have converged overlap in one level band on the left, and each has ranks that lie close to the dashed line on "
+        "the right."
+    )
+    blocks = [partial(_chains, results, arm, own["chains"][prior]) for arm, own in results.curves["arms"].items()]
     yield from results.drawings("chains", caption, blocks, supplement=True)

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from trialbayes.core.formatting import format_level, format_p, format_probability
+from trialbayes.core.row_text import derived_note, effect_text, typed_text, verdict_text
 from trialbayes.core.tables import Row
 from trialbayes.figures.style import Drawing
-from trialbayes.figures.trials.axes import PERCENTAGES, Ruler, effect_ruler, span
+from trialbayes.figures.trials.axes import PERCENTAGES, Ruler, span
 from trialbayes.figures.trials.page import Block, Page, block_of, followed_by
-from trialbayes.figures.trials.results import BAYESIAN, Results, effect_text, ends_of, is_withheld
+from trialbayes.figures.trials.results import BAYESIAN, Results, ends_of, is_withheld, limits_of
 from trialbayes.figures.trials.rows import FREQUENTIST, Chart, Line, interval, stacked, table_blocks, withheld
 
 
@@ -15,21 +16,19 @@ def _is_frequentist(row: Row) -> bool:
     return row["prior"] == "frequentist"
 
 
-def _line(name: str, row: Row, ratio: bool, *further: str) -> Line:
+def _line(name: str, row: Row, *further: str) -> Line:
     if is_withheld(row):
         return withheld(name, 1 + len(further))
-    return Line(
-        name, [effect_text(row, ratio), *further], interval(row, FREQUENTIST if _is_frequentist(row) else BAYESIAN)
-    )
+    return Line(name, [effect_text(row), *further], interval(row, FREQUENTIST if _is_frequentist(row) else BAYESIAN))
 
 
-def effect_line(results: Results, name: str, row: Row) -> Line:
-    verdict = format_p(row.get("p_value")) if _is_frequentist(row) else format_probability(row.get("p_benefit"))
-    return _line(name, row, results.scale.is_ratio, verdict)
+def effect_line(results: Results, row: Row, margin: float | None = None) -> Line:
+    return _line(results.named(row["prior"]), row, verdict_text(row, margin))
 
 
-def effect_headers(results: Results) -> list[str]:
-    return [f"Estimate\n({results.level} interval)", "P value, or\nP(benefit)"]
+def effect_headers(results: Results, margin: float | None = None) -> list[str]:
+    verdict = "P value, or\nP(benefit)" if margin is None else "One-sided P, or\nP(non-inferior)"
+    return [f"Estimate\n({results.level} interval)", verdict]
 
 
 def _distinct(rows: list[Row], key: str) -> list[str]:
@@ -43,8 +42,9 @@ def best_arm_drawings(results: Results) -> Iterator[Drawing]:
     for name in results.facts["priors"]:
         rows = results.rows("best_arm", prior=name)
         cells = [format_probability(row["probability"]) for row in rows]
-        bars += [Line(name, paint=stacked([row["probability"] for row in rows], colours), height=0.24)] * bool(rows)
-        numbers.append(Line(name, cells) if rows else withheld(name))
+        label = results.named(name)
+        bars += [Line(label, paint=stacked([row["probability"] for row in rows], colours), height=0.24)] * bool(rows)
+        numbers.append(Line(label, cells) if rows else withheld(label))
 
     def legend(page: Page) -> None:
         page.key([(arm, block_of(colour)) for arm, colour in zip(results.arms, colours, strict=True)])
@@ -59,21 +59,27 @@ def best_arm_drawings(results: Results) -> Iterator[Drawing]:
 
 
 def forest_drawings(results: Results) -> Iterator[Drawing]:
-    effects, marks = results.rows("effects", measure=results.scale.measure), results.marks()
-    limits, blocks = results.limits(effects, marks), list[Block]()
+    scale = results.lead
+    effects, marks, margin = results.rows("effects", measure=scale.measure), results.marks(scale), results.margin(scale)
+    limits, blocks = limits_of(scale, effects, marks), list[Block]()
     for arm, versus in dict.fromkeys((row["arm"], row["versus"]) for row in effects):
-        lines = [effect_line(results, r["prior"], r) for r in effects if (r["arm"], r["versus"]) == (arm, versus)]
-        ruler, title = results.ruler(limits, arm, versus), results.comparison(arm, versus)
-        blocks += Chart(lines, ruler, effect_headers(results), title, marks).blocks()
+        rows = results.rows("effects", measure=scale.measure, arm=arm, versus=versus)
+        lines = [effect_line(results, row, margin) for row in rows]
+        ruler, title = results.ruler(scale, limits, arm, versus), results.comparison(arm, versus)
+        blocks += Chart(lines, ruler, effect_headers(results, margin), title, marks).blocks()
     method = f" ({effects[0]['method']})" if effects[0].get("method") else ""
-    caption = (
-        f"The {results.scale.name} by both approaches. The black square is the frequentist estimate{method}, with its "
-        f"{results.level} confidence interval and P value. Each blue circle is the posterior median under one prior, "
-        f"with its {results.level} credible interval and the probability of benefit."
-        + " A withheld row has no numbers, because its fit could not be trusted."
-        * any(map(is_withheld, effects))
-    )
-    yield from results.drawings("forest", caption, blocks)
+    opening, test, claim = f"The {scale.name}", "P value", "benefit"
+    if margin is not None:
+        opening = f"Non-inferiority: the {scale.name} against the margin of {typed_text(scale.measure, margin)},"
+        test, claim = "one-sided P value for non-inferiority", "non-inferiority"
+    sentences = [
+        f"{opening} by both approaches. The black square is the frequentist estimate{method}, with its "
+        f"{results.level} confidence interval and {test}. Each blue circle is the posterior median under one prior, "
+        f"with its {results.level} credible interval and the probability of {claim}.",
+        *derived_note(effects),
+        *["A withheld row has no numbers, because its fit could not be trusted."] * any(map(is_withheld, effects)),
+    ]
+    yield from results.drawings("forest", " ".join(sentences) + results.prior_notes, blocks)
 
 
 def visit_drawings(results: Results) -> Iterator[Drawing]:
@@ -83,8 +89,8 @@ def visit_drawings(results: Results) -> Iterator[Drawing]:
         lines = []
         for visit in _distinct(rows, "visit"):
             own = [row for row in rows if (row["arm"], row["visit"]) == (arm, visit)]
-            lines += [Line(visit), *(effect_line(results, row["prior"], row) for row in own)]
-        ruler = results.ruler(results.limits(rows), arm)
+            lines += [Line(visit), *(effect_line(results, row) for row in own)]
+        ruler = results.ruler(results.scale, limits_of(results.scale, rows), arm)
         blocks += Chart(lines, ruler, effect_headers(results), results.comparison(arm)).blocks()
     caption = (
         "The effect at each visit, from one model of all the visits. Black squares are frequentist estimates and blue "
@@ -93,24 +99,24 @@ def visit_drawings(results: Results) -> Iterator[Drawing]:
     yield from results.drawings("visits", caption, blocks)
 
 
-def _subgroup_lines(results: Results, rows: list[Row]) -> Iterator[Line]:
+def _subgroup_lines(rows: list[Row]) -> Iterator[Line]:
     raw, shrunken = [r for r in rows if _is_frequentist(r)], [r for r in rows if not _is_frequentist(r)]
     test = "withheld" if is_withheld(raw[0]) else format_p(raw[0]["interaction_p"])
     yield Line(f"{raw[0]['subgroup']}: interaction {test}")
     for first, second in zip(raw, shrunken, strict=True):
-        yield _line(f"{first['category']} (n={first['n']:,})", first, results.scale.is_ratio, "")
+        yield _line(f"{first['category']} (n={first['n']:,})", first, "")
         ahead = format_probability(second.get("p_interaction"))
-        yield _line("    shrunken", second, results.scale.is_ratio, ahead)
+        yield _line("    shrunken", second, ahead)
 
 
 def subgroup_drawings(results: Results) -> Iterator[Drawing]:
     rows, blocks = results.rows("subgroups"), list[Block]()
     for arm in _distinct(rows, "arm"):
         parts = (results.rows("subgroups", arm=arm, subgroup=column) for column in _distinct(rows, "subgroup"))
-        lines = [line for part in parts for line in _subgroup_lines(results, part)]
+        lines = [line for part in parts for line in _subgroup_lines(part)]
         overall = results.against_control("effects", arm, measure=results.scale.measure)[:2]
-        lines += [Line("Everyone"), *(_line(row["prior"], row, results.scale.is_ratio, "") for row in overall)]
-        ruler = results.ruler(results.limits([*rows, *overall]), arm)
+        lines += [Line("Everyone"), *(_line(results.named(row["prior"]), row, "") for row in overall)]
+        ruler = results.ruler(results.scale, limits_of(results.scale, [*rows, *overall]), arm)
         headers = [effect_headers(results)[0], "P(benefits\nmore)"]
         blocks += Chart(lines, ruler, headers, results.comparison(arm)).blocks()
     caption = (
@@ -123,23 +129,24 @@ def subgroup_drawings(results: Results) -> Iterator[Drawing]:
 
 
 def earlier_drawings(results: Results) -> Iterator[Drawing]:
-    rows, blocks, ratio = results.rows("earlier_trials"), list[Block](), results.scale.is_ratio
+    rows, blocks = results.rows("earlier_trials"), list[Block]()
     arm = results.arms[1] if len(results.arms) == 2 else "treatment"
     for prior in _distinct(rows, "prior"):
         lines = [
             Line(
                 row["source"] + f" ({row['note']})" * bool(row["note"]),
-                [effect_text(row, ratio)],
+                [effect_text(row)],
                 interval(row, FREQUENTIST if row["kind"] == "trial" else BAYESIAN | {"marker": "D"}),
             )
             for row in results.rows("earlier_trials", prior=prior)
         ]
-        ruler = results.ruler(results.limits(rows), arm)
+        ruler = results.ruler(results.scale, limits_of(results.scale, rows), arm)
         blocks += Chart(lines, ruler, effect_headers(results)[:1], f"Behind the prior “{prior}”").blocks()
     caption = (
         "The earlier trials from which a prior was built. Black squares are the trials. The first diamond is their "
         "mean effect, and the second is the effect to expect in a new trial, which is less sure because trials differ. "
-        "The prior starts from the second, before any down-weighting or robust part."
+        "The prior starts from the second, before any down-weighting or robust part. The posterior under it is of "
+        "this trial's effect, and not the pooled effect of all the trials."
     )
     yield from results.drawings("earlier_trials", caption, blocks)
 
@@ -150,7 +157,7 @@ def group_drawings(results: Results) -> Iterator[Drawing]:
     names = {"between_sd": f"SD between {grouping}s, {units}", "icc": "Intraclass correlation"}
     for quantity, name in names.items():
         if rows := results.rows("groups", quantity=quantity):
-            lines = [_line(row["prior"], row, False) for row in rows]
+            lines = [_line(results.named(row["prior"]), row) for row in rows]
             lines += [withheld(prior) for prior in results.facts["withheld"]]
             ruler = Ruler(name, (0, span([0, *ends_of(rows)])[1]))
             blocks += Chart(lines, ruler, effect_headers(results)[:1]).blocks()
@@ -164,21 +171,16 @@ def group_drawings(results: Results) -> Iterator[Drawing]:
 
 def absolute_drawings(results: Results) -> Iterator[Drawing]:
     prior, blocks = [*results.fitted, "frequentist"][0], list[Block]()
-    name = "Risk difference, in percentage points"
+    scale = results.scale.on("risk_difference")
     for arm in results.arms[1:]:
-        rows = [
-            row | {key: 100 * row[key] for key in ("estimate", "lower", "upper", "mcse") if row.get(key) is not None}
-            for row in results.against_control("absolute_effects", arm, prior=prior)
-        ]
-        if rows:
+        if rows := results.against_control("absolute_effects", arm, prior=prior):
             lines = [
                 _line(
-                    f"control risk {format_level(r['control_risk'])}", r, False, r["number_needed"].replace(" (", "\n(")
+                    f"control risk {format_level(row['control_risk'])}", row, row["number_needed"].replace(" (", "\n(")
                 )
-                for r in rows
+                for row in rows
             ]
-            scale = results.scale.on("risk_difference")
-            ruler = effect_ruler(scale, span([0, *ends_of(rows)]), arm, results.arms[0], name)
+            ruler = results.ruler(scale, limits_of(scale, rows), arm)
             headers = [effect_headers(results)[0], "Number needed to treat"]
             blocks += Chart(lines, ruler, headers, results.comparison(arm)).blocks()
     source = f"under the prior “{prior}”" if results.fitted else "as estimated without a prior"

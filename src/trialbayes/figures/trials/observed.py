@@ -14,7 +14,7 @@ from trialbayes.figures.style import BENEFIT, HARM, INK, PALE, Drawing
 from trialbayes.figures.trials.axes import PERCENTAGES, Ruler, name_x, set_x, set_y, span, tick_text
 from trialbayes.figures.trials.forests import effect_headers, effect_line
 from trialbayes.figures.trials.page import LEFT, RIGHT, SWATCH, Block, Page, Style, block_of, width_of
-from trialbayes.figures.trials.results import FEWEST, Results
+from trialbayes.figures.trials.results import FEWEST, Results, limits_of
 from trialbayes.figures.trials.rows import Chart, Line, Painter, interval, row_of_cells, stacked, table_blocks
 
 
@@ -94,11 +94,14 @@ def estimation_blocks(
         first, second = "A. The means, ± one standard error", "B. The spread of participants, as mean ± one SD"
         yield from Chart(means, Ruler(name, near), ["Mean (SE)"], first, names_width=width).blocks()
         yield from Chart(spreads, Ruler(name, limits), ["SD"], second, names_width=width).blocks()
+    scale = results.lead
+    margin, marks = results.margin(scale), results.marks(scale)
     for arm in results.arms[1:]:
-        rows = results.against_control("effects", arm, measure=results.scale.measure)[:2]
-        lines, ruler = [effect_line(results, r["prior"], r) for r in rows], results.ruler(results.limits(rows), arm)
+        rows = results.against_control("effects", arm, measure=scale.measure)[:2]
+        lines = [effect_line(results, row, margin) for row in rows]
+        ruler = results.ruler(scale, limits_of(scale, rows, marks), arm)
         title = "C. The effect, from the model" + f": {results.comparison(arm)}" * (len(results.arms) > 2)
-        yield from Chart(lines, ruler, effect_headers(results), title, names_width=width).blocks()
+        yield from Chart(lines, ruler, effect_headers(results, margin), title, marks, names_width=width).blocks()
 
 
 def _names_end(results: Results) -> float:

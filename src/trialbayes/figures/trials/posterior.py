@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
 from trialbayes.core.formatting import format_probability
+from trialbayes.core.row_text import effect_text, typed_text
 from trialbayes.core.scale import Scale
 from trialbayes.figures.style import BENEFIT, GREY, HARM, INK, PALE, Drawing
-from trialbayes.figures.trials.axes import PERCENTAGES, Limits, marked_panel, name_x, set_y, span, tick_text
+from trialbayes.figures.trials.axes import PERCENTAGES, Limits, Ruler, marked_panel, name_x, set_y, span
 from trialbayes.figures.trials.page import RIGHT, Block, Page, Style, block_of, followed_by
-from trialbayes.figures.trials.results import Results, effect_text
+from trialbayes.figures.trials.results import Results
 from trialbayes.figures.trials.rows import Chart, Line, table_blocks, withheld
 
 _CURVES: dict[str, Style] = {
@@ -27,7 +29,7 @@ _SHADES = {
     "benefit": to_rgba(BENEFIT, 0.3),
     "important benefit": to_rgba(BENEFIT, 0.65),
 }
-_QUESTIONS = {"benefit": "benefit", "important_benefit": "important benefit", "non_inferior": "non-inferior"}
+_QUESTIONS = {"non_inferior": "non-inferior", "benefit": "benefit", "important_benefit": "important benefit"}
 _MOST_ANSWERS = 6  # beside a density; the table under the curves of exceedance has them all
 
 
@@ -41,18 +43,28 @@ def regions(scale: Scale, important: float | None) -> dict[str, Limits]:
     return {name: (min(pair), max(pair)) for name, pair in ends.items()}
 
 
-def _limits(results: Results, arm: str) -> Limits:
-    grids = [curve["x"] for curve in results.curves["arms"][arm]["densities"].values()]
-    ends, marks = [end for x in grids for end in (x[0], x[-1])], results.marks(thresholds=True)
+def _densities(results: Results, arm: str) -> dict[Scale, dict[str, Any]]:
+    """By the measure that each prior is on, and then by prior."""
+    found: dict[Scale, dict[str, Any]] = {}
+    for name, curve in results.curves["arms"][arm]["densities"].items():
+        found.setdefault(results.scale.on(curve.get("measure", results.scale.measure)), {})[name] = curve
+    return found
+
+
+def _ruler(results: Results, arm: str, scale: Scale) -> Ruler:
+    ends = [curve["x"][end] for curve in _densities(results, arm)[scale].values() for end in (0, -1)]
+    marks = results.marks(scale, thresholds=True)
     inside = all(min(ends) < mark < max(ends) for mark in marks)
-    return (min(ends), max(ends)) if inside else span([*ends, *marks], results.scale.is_ratio)
+    return results.ruler(scale, (min(ends), max(ends)) if inside else span([*ends, *marks], scale.is_ratio), arm)
 
 
-def _paint_densities(results: Results, curve: dict[str, Any], axes: Axes, middle: float, height: float) -> None:
-    scale, floor = results.scale, middle - height / 2
+def _paint_densities(
+    scale: Scale, important: float | None, curve: dict[str, Any], axes: Axes, middle: float, height: float
+) -> None:
+    floor = middle - height / 2
     link, drawn = scale.to_link(np.array(curve["x"])), {n: np.array(curve[n]) for n in _CURVES if curve[n]}
     stretch = (height - 0.08) / max(density.max() for density in drawn.values())
-    for name, (low, high) in regions(scale, results.curves["important"]).items():
+    for name, (low, high) in regions(scale, important).items():
         x = np.unique(np.clip(link, low, high))
         top = floor + stretch * np.interp(x, link, drawn["posterior"])
         axes.fill_between(scale.from_link(x), floor, top, color=_SHADES[name], linewidth=0, label=name)
@@ -61,63 +73,59 @@ def _paint_densities(results: Results, curve: dict[str, Any], axes: Axes, middle
         axes.plot(curve["x"], floor + stretch * density, **_CURVES[name])
 
 
-def _density_lines(results: Results, arm: str) -> Iterator[Line]:
-    scale, densities = results.scale, results.curves["arms"][arm]["densities"]
-    height = float(np.clip(3.6 / len(densities), 0.62, 1.9))
+def _density_lines(results: Results, arm: str, scale: Scale) -> Iterator[Line]:
+    densities = _densities(results, arm)[scale]
+    height = float(np.clip(3.6 / len(results.fitted), 0.62, 1.9))
     for name in results.facts["priors"]:
-        if name not in densities:
+        if name in densities:
+            (effect,) = results.against_control("effects", arm, prior=name, measure=scale.measure)
+            answers = [f"{question}: {answer}" for question, _, answer in _answers(results, arm, name, scale)]
+            words = [effect_text(effect), *answers[:_MOST_ANSWERS]]
+            paint = partial(_paint_densities, scale, results.important(scale), densities[name])
+            yield Line(results.named(name), ["\n".join(words)], paint, height)
+        elif name not in results.fitted and results.fitted[0] in densities:
             yield withheld(name)
-            continue
-        (effect,) = results.against_control("effects", arm, prior=name, measure=scale.measure)
-        answers = [f"{question}: {answer}" for question, _, answer in _answers(results, arm, name)]
-        words = [effect_text(effect, scale.is_ratio), *answers[:_MOST_ANSWERS]]
-        yield Line(name, ["\n".join(words)], partial(_paint_densities, results, densities[name]), height)
 
 
-def _legend(results: Results, arm: str, page: Page) -> None:
-    densities = results.curves["arms"][arm]["densities"].values()
+def _legend(results: Results, arm: str, scale: Scale, page: Page) -> None:
+    densities = _densities(results, arm)[scale].values()
     curves = [(name, style) for name, style in _CURVES.items() if any(curve[name] for curve in densities)]
-    page.key(curves + [(n, block_of(_SHADES[n])) for n in regions(results.scale, results.curves["important"])])
+    page.key(curves + [(n, block_of(_SHADES[n])) for n in regions(scale, results.important(scale))])
 
 
-def _restated_note(results: Results) -> str:
+def _closing_notes(results: Results, scales: list[Scale]) -> str:
     asked = [row for row in results.rows("probabilities") if row["question"] in ("important_benefit", "non_inferior")]
-    return (
-        " A limit that was set as a risk difference is marked where it falls at the control arm's risk; its printed "
-        "probability is that of the risk difference itself."
-    ) * any(row["measure"] != results.scale.measure for row in asked)
+    elsewhere = any(row["measure"] != scale.measure for row in asked for scale in scales)
+    note = " A limit is marked only on the measure on which it was set, and its probability is on that measure."
+    return note * elsewhere + results.prior_notes
 
 
 def posterior_drawings(results: Results) -> Iterator[Drawing]:
-    blocks: list[Block] = []
-    for arm in results.arms[1:] if results.fitted else []:
-        ruler, headers = (
-            results.ruler(_limits(results, arm), arm),
-            [f"Median ({results.level} interval)\nand probabilities"],
-        )
-        lines, marks = list(_density_lines(results, arm)), results.marks(thresholds=True)
-        chart = Chart(lines, ruler, headers, results.comparison(arm), marks)
-        blocks += followed_by(chart.blocks(), partial(_legend, results, arm))
+    blocks, scales = list[Block](), list(_densities(results, results.arms[1]))
+    headers = [f"Median ({results.level} interval)\nand probabilities"]
+    for arm, scale in product(results.arms[1:], scales):
+        lines, marks = list(_density_lines(results, arm, scale)), results.marks(scale, thresholds=True)
+        chart = Chart(lines, _ruler(results, arm, scale), headers, results.comparison(arm), marks)
+        blocks += followed_by(chart.blocks(), partial(_legend, results, arm, scale))
     caption = (
-        f"What to believe about the {results.scale.name}, with a row for each prior. The prior is the belief before "
-        "the trial (a flat one has no curve), the likelihood is what the trial alone supports, and the posterior "
-        "combines the two. The blue share of the area under the posterior is the probability of benefit, and the "
-        "orange share that of harm."
-        + " Darker parts are effects large enough to matter."
-        * (results.curves["important"] is not None)
+        f"What to believe about the {' and the '.join(scale.name for scale in scales)}, with a row for each prior. The "
+        "prior is the belief before the trial (a flat one has no curve), the likelihood is what the trial alone "
+        "supports, and the posterior combines the two. The blue share of the area under the posterior is the "
+        "probability of benefit, and the orange share that of harm."
     )
-    yield from results.drawings("posterior", caption + _restated_note(results), blocks)
+    if any(results.important(scale) is not None for scale in scales):
+        caption += " Darker parts are effects large enough to matter."
+    yield from results.drawings("posterior", caption + _closing_notes(results, scales), blocks)
 
 
-def _answers(results: Results, arm: str, prior: str) -> Iterator[tuple[str, str, str]]:
+def _answers(results: Results, arm: str, prior: str, drawn: Scale) -> Iterator[tuple[str, str, str]]:
     """Each question, what it means and its probability. Thresholds are read towards benefit, as the curves are."""
-    scale = results.scale
-    side = "above" if scale.benefit > 0 else "below"
     rows = results.against_control("probabilities", arm, prior=prior)
-    for row in sorted(rows, key=lambda row: row["question"] not in _QUESTIONS):
-        question, probability = row["question"], row["probability"]
-        measure = "risk difference " * (row["measure"] != scale.measure)
-        ends = [tick_text(end) for end in (row["from"], row["to"]) if end is not None]
+    order = {question: place for place, question in enumerate(_QUESTIONS)}
+    for row in sorted(rows, key=lambda row: order.get(row["question"], len(order))):
+        question, probability, scale = row["question"], row["probability"], results.scale.on(row["measure"])
+        side, measure = "above" if scale.benefit > 0 else "below", f"{scale.name} " * (scale != drawn)
+        ends = [typed_text(scale.measure, end) for end in (row["from"], row["to"]) if end is not None]
         if question in _QUESTIONS:
             yield _QUESTIONS[question], f"({measure}{side} {ends[0]})", format_probability(probability)
         elif question == "above":
@@ -127,16 +135,15 @@ def _answers(results: Results, arm: str, prior: str) -> Iterator[tuple[str, str,
             yield measure + " to ".join(ends), "", format_probability(probability)
 
 
-def _exceedance(results: Results, arm: str, page: Page) -> None:
-    scale, densities = results.scale, results.curves["arms"][arm]["densities"]
+def _exceedance(results: Results, arm: str, scale: Scale, page: Page) -> None:
     if heading := results.comparison(arm):
         page.paragraph(heading)
-    ruler = results.ruler(_limits(results, arm), arm)
-    panel = marked_panel(page, ruler, results.marks(thresholds=True), 1.0, RIGHT - 0.9, 2.2)
+    ruler = _ruler(results, arm, scale)
+    panel = marked_panel(page, ruler, results.marks(scale, thresholds=True), 1.0, RIGHT - 0.9, 2.2)
     side = "above" if scale.benefit > 0 else "below"
     set_y(page, panel, f"Probability that the {scale.name} is {side} this value", (-0.01, 1.01), ticks=PERCENTAGES)
     panel.axes.grid(axis="y", color=PALE, linewidth=0.5)
-    for name, curve in densities.items():
+    for name, curve in _densities(results, arm)[scale].items():
         # The grid spans all but a sliver of the posterior, so the curve is level from there to the edges.
         x, above = [ruler.limits[0], *curve["x"], ruler.limits[1]], np.pad(curve["above"], 1, "edge")
         panel.axes.plot(x, above if scale.benefit > 0 else 1 - above, label=name, **results.prior_style(name))
@@ -144,24 +151,26 @@ def _exceedance(results: Results, arm: str, page: Page) -> None:
 
 
 def _exceedance_blocks(results: Results, arm: str) -> Iterator[Block]:
-    answers = {name: list(_answers(results, arm, name)) for name in results.fitted}
+    scales = list(_densities(results, arm))
+    answers = {name: list(_answers(results, arm, name, scales[-1])) for name in results.fitted}
     headings = [f"{question}\n{meaning}".strip() for question, meaning, _ in answers[results.fitted[0]]]
     lines = [
-        Line(name, [answer for *_, answer in answers[name]], swatch=results.prior_style(name))
+        Line(results.named(name), [answer for *_, answer in answers[name]], swatch=results.prior_style(name))
         if name in answers
         else withheld(name)
         for name in results.facts["priors"]
     ]
     legend, *others = table_blocks(Line("Prior" + f", for {arm}" * (len(results.arms) > 2), headings), lines)
-    yield from followed_by([partial(_exceedance, results, arm)], legend)
+    yield from followed_by([partial(_exceedance, results, arm, scale) for scale in scales], legend)
     yield from others
 
 
 def exceedance_drawings(results: Results) -> Iterator[Drawing]:
+    scales = list(_densities(results, results.arms[1]))
     caption = (
-        f"The probability of an effect at least as favourable as each {results.scale.name}, by prior. "
-        "Find the effect that would matter to you on the horizontal axis, and read its probability from the curve. "
-        "Where the curves lie close together, the choice of prior matters little."
+        f"The probability of an effect at least as favourable as each {' or '.join(scale.name for scale in scales)}, "
+        "by prior. Find the effect that would matter to you on the horizontal axis, and read its probability from the "
+        "curve. Where the curves lie close together, the choice of prior matters little."
     )
     blocks = [block for arm in results.arms[1:] if results.fitted for block in _exceedance_blocks(results, arm)]
-    yield from results.drawings("exceedance", caption + _restated_note(results), blocks)
+    yield from results.drawings("exceedance", caption + _closing_notes(results, scales), blocks)

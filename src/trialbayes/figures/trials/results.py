@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from trialbayes.core.files import read_json
-from trialbayes.core.formatting import format_effect, format_level
+from trialbayes.core.formatting import format_level
+from trialbayes.core.row_text import margin_of, prior_label, prior_notes, typed_text, with_decimals
 from trialbayes.core.scale import Scale
 from trialbayes.core.tables import Row, Tables
 from trialbayes.figures.style import BENEFIT, GREY, HARM, SERIES, Drawing
-from trialbayes.figures.trials.axes import Limits, Ruler, effect_ruler, span, tick_text
+from trialbayes.figures.trials.axes import Limits, Ruler, effect_ruler, span
 from trialbayes.figures.trials.page import LEFT, RIGHT, Block, Page, Style
 
 FEWEST = 3  # the mean and the SD of fewer participants than this would give away their own values
@@ -23,16 +24,16 @@ def series_style(index: int) -> Style:
     return {"color": SERIES[index % len(SERIES)], "linestyle": _DASHES[index // len(SERIES) % len(_DASHES)]}
 
 
-def effect_text(row: Row, ratio: bool) -> str:
-    return format_effect(row["estimate"], row.get("lower"), row.get("upper"), ratio=ratio)
-
-
 def is_withheld(row: Row) -> bool:
     return row.get("status") == "withheld"
 
 
 def ends_of(rows: Iterable[Row]) -> list[float | None]:
     return [row.get(key) for row in rows if not is_withheld(row) for key in ("estimate", "lower", "upper")]
+
+
+def limits_of(scale: Scale, rows: Iterable[Row], marks: Iterable[float] = ()) -> Limits:
+    return span([*ends_of(rows), *marks, scale.null], scale.is_ratio)
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,25 @@ class Results:
     def load(cls, settings: dict[str, Any], inputs: dict[str, Path]) -> "Results":
         summaries = {n: read_json(inputs[n]) for n in ("summary", "flow", "subgroups", "tipping") if n in inputs}
         tables = {name: rows for summary in summaries.values() for name, rows in summary["tables"].items()}
-        return cls(**settings, facts=summaries["summary"]["facts"], tables=tables, curves=read_json(inputs["curves"]))
+        facts, curves = summaries["summary"]["facts"], read_json(inputs["curves"])
+        return cls(**settings, facts=facts, tables=with_decimals(tables), curves=curves)
 
     @property
     def scale(self) -> Scale:
         return Scale(self.facts["measure"], self.facts["benefit"])
+
+    @property
+    def lead(self) -> Scale:
+        """That of the margin, where there is one, and otherwise the model's."""
+        return self.scale.on(self.facts.get("lead_measure", self.scale.measure))
+
+    @property
+    def prior_notes(self) -> str:
+        """For the end of a caption."""
+        return "".join(f" {note}" for note in prior_notes(self.tables))
+
+    def named(self, prior: str) -> str:
+        return prior_label(self.tables, prior)
 
     @property
     def arms(self) -> list[str]:
@@ -83,19 +98,25 @@ class Results:
         """A heading, where there is more than one comparison."""
         return f"{arm} against {versus or self.arms[0]}" * (len(self.arms) > 2)
 
-    def ruler(self, limits: Limits, arm: str, versus: str = "", name: str = "") -> Ruler:
-        return effect_ruler(self.scale, limits, arm, versus or self.arms[0], name)
+    def ruler(self, scale: Scale, limits: Limits, arm: str, versus: str = "", name: str = "") -> Ruler:
+        return effect_ruler(scale, limits, arm, versus or self.arms[0], name)
 
-    def limits(self, rows: Iterable[Row], marks: Iterable[float] = ()) -> Limits:
-        return span([*ends_of(rows), *marks, self.scale.null], self.scale.is_ratio)
+    def margin(self, scale: Scale) -> float | None:
+        """None unless it was typed on this measure."""
+        return margin_of(self.rows("effects", measure=scale.measure))
 
-    def marks(self, thresholds: bool = False) -> dict[float, str]:
-        """The important effect, the margin and, if wanted, the thresholds, on the model's measure."""
-        above = self.rows("probabilities", question="above", measure=self.scale.measure) if thresholds else []
-        marks = {float(f"{row['from']:.10g}"): tick_text(row["from"]) for row in above}
-        for name in ("important", "margin"):
-            if (value := self.curves[name]) is not None:
-                marks[float(f"{value:.10g}")] = f"{name} {tick_text(float(f'{value:.3g}'))}"
+    def important(self, scale: Scale) -> float | None:
+        """None unless it was typed on this measure."""
+        rows = self.rows("probabilities", question="important_benefit", measure=scale.measure)
+        return rows[0]["from" if scale.benefit > 0 else "to"] if rows else None
+
+    def marks(self, scale: Scale, thresholds: bool = False) -> dict[float, str]:
+        """The important effect, the margin and, if wanted, the thresholds that were typed on this measure."""
+        above = self.rows("probabilities", question="above", measure=scale.measure) if thresholds else []
+        marks = {row["from"]: typed_text(scale.measure, row["from"]) for row in above}
+        for name, value in (("important", self.important(scale)), ("margin", self.margin(scale))):
+            if value is not None:
+                marks[value] = f"{name} {typed_text(scale.measure, value)}"
         return marks
 
     def drawings(self, name: str, caption: str, blocks: Iterable[Block], supplement: bool = False) -> Iterator[Drawing]:

@@ -11,6 +11,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from trialbayes.core.formatting import format_level, format_number, format_probability
+from trialbayes.core.row_text import bayes_factor_text
+from trialbayes.core.scale import Scale
 from trialbayes.core.tables import Row
 from trialbayes.figures.style import BENEFIT, GREY, INK, Drawing
 from trialbayes.figures.trials.axes import Ruler, name_x, set_x, set_y, span, tick_text
@@ -19,7 +21,7 @@ from trialbayes.figures.trials.results import Results
 
 _BANDS = (0, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99, 1)
 _COLOURS = ("#E89B5F", "#F3C5A0", "#FBEBDD", "#E6F1F8", "#BBD9EC", "#85BBDC", "#549FCD")
-_LAYERS = {"benefit": "benefit", "important_benefit": "important benefit", "non_inferior": "non-inferiority"}
+_LAYERS = {"non_inferior": "non-inferiority", "benefit": "benefit", "important_benefit": "important benefit"}
 _STAR: Style = {"marker": "*", "markersize": 11, "color": "white", "markeredgecolor": INK, "linestyle": ""}
 _DOT: Style = {"marker": "o", "markersize": 3.5, "color": INK, "linestyle": ""}
 _MAP_HEIGHT = 2.1
@@ -35,8 +37,14 @@ def _log_odds(probabilities: Any, least: float) -> Any:
     return np.log(inside / (1 - inside))
 
 
+def _scale(results: Results) -> Scale:
+    """That of the likelihood, and so of the map and the curve of Bayes factors."""
+    return results.scale.on(results.curves.get("measure", results.scale.measure))
+
+
 def _width_name(results: Results) -> str:
-    return f"Prior's SD of the {'log ' * results.scale.is_ratio}{results.scale.name}"
+    scale = _scale(results)
+    return f"Prior's SD of the {'log ' * scale.is_ratio}{scale.name}"
 
 
 def _number_priors(panel: Panel, marks: dict[str, Any]) -> None:
@@ -59,8 +67,8 @@ def _number_priors(panel: Panel, marks: dict[str, Any]) -> None:
 
 def _tipping_point(results: Results, row: Row, grid: dict[str, Any]) -> tuple[str, float, float] | None:
     """Its layer and its place, if it is on the map."""
-    margin, sd = results.curves["margin"], row.get("tipping_sd")
-    layer, centre = ("benefit", results.scale.null) if margin is None else ("non_inferior", margin)
+    margin, sd = results.margin(_scale(results)), row.get("tipping_sd")
+    layer, centre = ("benefit", _scale(results).null) if margin is None else ("non_inferior", margin)
     inside = sd and grid["sds"][0] <= sd <= grid["sds"][-1] and grid["centres"][0] <= centre <= grid["centres"][-1]
     return (layer, centre, sd) if sd and inside else None
 
@@ -70,7 +78,8 @@ def _maps(results: Results, arm: str, page: Page) -> None:
     if heading := results.comparison(arm):
         page.paragraph(heading)
     layers, tipping = [layer for layer in _LAYERS if grid[layer]], _tipping_point(results, row, grid)
-    ruler = results.ruler((grid["centres"][0], grid["centres"][-1]), arm, name=f"Prior's centre ({results.scale.name})")
+    scale, centres = _scale(results), (grid["centres"][0], grid["centres"][-1])
+    ruler = results.ruler(scale, centres, arm, name=f"Prior's centre ({scale.name})")
     width, top, bottom = (RIGHT - 0.85) / len(layers), page.y, 0.0
     titles = [fitted(f"Probability of {_LAYERS[layer]}", width - 0.1) for layer in layers]
     for index, (layer, title) in enumerate(zip(layers, titles, strict=True)):
@@ -91,7 +100,8 @@ def _maps(results: Results, arm: str, page: Page) -> None:
     page.y = bottom
     page.key(_colour_key())
     named = [
-        (f"{n} {name}" + " (a mixture)" * m["mixture"], _DOT) for n, (name, m) in enumerate(grid["marks"].items(), 1)
+        (f"{n} {results.named(name)}" + " (a mixture)" * m["mixture"], _DOT)
+        for n, (name, m) in enumerate(grid["marks"].items(), 1)
     ]
     page.key(named + [("tipping point", _STAR)] * bool(tipping))
     page.paragraph(row["words"])
@@ -132,12 +142,12 @@ def _bayes_factors(results: Results, arm: str, page: Page) -> None:
     name_x(page, panel, ruler)
     key = [("between 1/3 and 3: little evidence either way", block_of("#EEEEEE"))]
     markers = iter("osD^v<>PX" * 5)
-    for row in results.against_control("bayes_factors", arm, status="ok"):
+    for row in results.against_control("bayes_factors", arm, status="ok", measure=_scale(results).measure):
         prior = results.curves["priors"][row["prior"]]
         if np.allclose(prior["means"], 0, atol=1e-9 * prior["sds"][0]) and len(prior["sds"]) == 1:
             style: Style = _DOT | {"marker": next(markers), "markersize": 4.5}
             panel.axes.plot(prior["sds"][0], row["log10_bf10"], **style)
-            key.append((f"{row['prior']}: {format_number(row['bf10'], digits=2)}", style))
+            key.append((f"{results.named(row['prior'])}: {bayes_factor_text(row['log10_bf10'])}", style))
     page.key(key)
 
 

@@ -4,6 +4,7 @@
 
 title: EOLIA
 source: Combes et al., N Engl J Med 2018;378:1965
+note: The paper printed a risk ratio of 0.76 (0.55 to 1.04). Its counts, which are analysed here, give 0.78.
 arm: {control: Conventional care, treatment: Early ECMO}
 
 outcomes:
