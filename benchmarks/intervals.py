@@ -9,7 +9,7 @@ import numpy as np
 from trials import as_dataset, outcome_columns, outcome_of, stan_program
 
 from trialbayes.core.digests import derive_seed
-from trialbayes.evidence.frequentist import frequentist_tables
+from trialbayes.evidence.frequentist import frequentist_analysis
 from trialbayes.families.context import Survey
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.missing import analysed_sets
@@ -53,7 +53,7 @@ def cover(name: str) -> list[dict[str, object]]:
         sets = analysed_sets(outcome, data, seed)
         naive = as_dataset(data.arm, data.outcome, {})
         for method, each in (("frequentist", sets), ("clusters ignored" if data.group else "complete cases", [naive])):
-            row = frequentist_tables(outcome, each, 0.95)[0]["effects"][0]
+            row = frequentist_analysis(outcome, each, 0.95).tables["effects"][0]
             if row["status"] == "ok":
                 found[method].append([outcome.scale.to_link(row[key]) for key in ("lower", "estimate", "upper")])
         if name in BAYESIAN:

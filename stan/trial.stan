@@ -2,6 +2,7 @@
 functions {
   #include functions/coordinates.stan
   #include functions/mixture.stan
+  #include functions/risks.stan
   #include functions/logistic.stan
   #include functions/log_binomial.stan
   #include functions/negative_binomial.stan
@@ -43,12 +44,16 @@ data {
   array[n_events] int<lower=0, upper=n_rows> without_ties;
   vector<lower=0, upper=1>[n_events] through;
 
-  // The prior on each effect. With no component it is flat.
+  // The prior on each effect, or on each risk difference. With no component it is flat.
+  int<lower=0, upper=(family <= 2)> on_risks;
   int<lower=0> n_components;
   vector<lower=0>[n_components] prior_weight;
   vector[n_components] prior_mean;
   vector<lower=0>[n_components] prior_sd;
 
+  matrix[n_effects + 1, n_effects + 1] arm_levels; // from the effects and the intercept to each arm's linear predictor
+  vector<lower=0>[family == 1 || family == 3 ? n_effects + 1 : 0] overall_shares;
+  real overall_offset;
   vector<lower=0>[n_fixed + n_groups] nuisance_precision;
   real<lower=0> nuisance_sd;
   int<lower=0> n_varying;
@@ -87,12 +92,24 @@ model {
   vector[n_groups] intercepts = theta[(n_fixed + 1):n_coefficients];
   vector[n_extra] extra = theta[(n_coefficients + 1):n_all];
 
-  target += mixture_prior(head(beta, n_effects), prior_weight, prior_mean, prior_sd);
+  if (!on_risks) {
+    target += mixture_prior(head(beta, n_effects), prior_weight, prior_mean, prior_sd);
+    if (rows(overall_shares) > 0) {
+      target += overall_risk_prior(arm_levels * head(beta, n_effects + 1) + overall_offset, overall_shares);
+    }
+  } else if (family == 1) {
+    vector[n_fixed] others = append_row(zeros_vector(n_effects + 1), tail(beta, n_fixed - n_effects - 1));
+    target += standardised_risks_prior(arm_levels * head(beta, n_effects + 1),
+                                       linear_predictor(x, others, group, intercepts), weight,
+                                       prior_weight, prior_mean, prior_sd);
+  } else {
+    target += log_risks_prior(log_risks(beta, extra[1]), prior_weight, prior_mean, prior_sd);
+  }
   target += -0.5 * dot_product(nuisance_precision, square(head(theta, n_coefficients)));
   if (family == 1) {
     target += logistic_rows_lupmf(y | x, beta, group, intercepts, weight, weighted);
   } else if (family == 2) {
-    target += log_binomial(arm_events, arm_others, beta, extra[1]);
+    target += log_binomial(arm_events, arm_others, log_risks(beta, extra[1]), extra[1]);
   } else if (family == 3) {
     target += negative_binomial_rows_lupmf(y | x, beta, group, intercepts, weight, weighted, log_exposure, extra[1]);
     target += dispersion_prior(extra[1]);

@@ -1,8 +1,18 @@
-// Binomial arms, control first, whose effects are log risk ratios, with a uniform prior on the control risk.
-// As `a` runs over all numbers, that risk covers the values that keep every arm's risk under 1.
-real log_binomial(vector events, vector others, vector effects, real a) {
-  vector[rows(events)] log_ratios = append_row(0, effects);
-  vector[rows(events)] log_risks = log_ratios - log_sum_exp(-a, max(log_ratios));
-  real log_jacobian = 2 * log_risks[1] - a;
-  return dot_product(events, log_risks) + dot_product(others, log1m_exp(log_risks)) + log_jacobian;
+// The log risks of arms, control first, whose effects are log risk ratios.
+// As `a` runs over all numbers, they cover the values that keep every risk under 1.
+vector log_risks(vector effects, real a) {
+  vector[rows(effects) + 1] log_ratios = append_row(0, effects);
+  return log_ratios - log_sum_exp(-a, max(log_ratios));
+}
+
+// Binomial arms, with a uniform prior on the largest risk.
+real log_binomial(vector events, vector others, vector log_risk, real a) {
+  real log_jacobian = max(log_risk) + log_risk[1] - a;
+  return dot_product(events, log_risk) + dot_product(others, log1m_exp(log_risk)) + log_jacobian;
+}
+
+// What makes that a uniform prior on each risk, times a mixture on the risk differences.
+real log_risks_prior(vector log_risk, vector weight, vector centre, vector spread) {
+  vector[rows(log_risk)] risks = exp(log_risk);
+  return sum(log_risk) - max(log_risk) + mixture_prior(risks[2:] - risks[1], weight, centre, spread);
 }

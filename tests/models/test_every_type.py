@@ -1,6 +1,7 @@
 """What must hold for every outcome type in the registry."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from trialbayes.families.approximate import Target, approximate
 from trialbayes.families.context import Survey
 from trialbayes.families.outcome import Modelled
 from trialbayes.families.registry import FAMILIES
-from trialbayes.priors.mixture import FLAT, Mixture
+from trialbayes.priors.mixture import FLAT, UNIFORM, Mixture
 from trialbayes.sampling.coordinates import Coordinates
 from trialbayes.sampling.diagnostics import Gate
 from trialbayes.sampling.fitting import Fitter
@@ -74,14 +75,15 @@ def test_the_likelihood_is_scipys(kind):
 
 @every_type
 def test_stan_has_the_same_log_density(kind, program):
-    prior, rng = Mixture.of([0.7, 0.3], [-0.2, 0], [0.3, 2]), np.random.default_rng(2)
-    for model in models(kind):
+    priors, rng = [Mixture.of([0.7, 0.3], [-0.2, 0], [0.3, 2])], np.random.default_rng(2)
+    priors += [UNIFORM, replace(Mixture.normal(0.05, 0.1), absolute=True)] * simulated.outcome(
+        kind
+    ).takes_absolute_priors
+    for model, prior in product(models(kind), priors):
         coordinates, gaps = Coordinates.of(approximate(Target(model))), []
         for z in rng.normal(0, 1.5, (2, model.size + bool(model.design.n_groups))):
             parameters, scale = coordinates.parameters(z)
-            own = (
-                Target(model, scale=scale or 1).value(parameters) + prior.log_density(parameters[:2] * model.unit).sum()
-            )
+            own = Target(model, scale=scale or 1).value(parameters) + model.log_prior(prior, parameters[None])[0]
             if scale:
                 precision = coordinates.fixed_precision + coordinates.varying_precision / scale**2
                 own += stats.halfnorm.logpdf(scale) - np.log(precision).sum() / 2
@@ -91,8 +93,8 @@ def test_stan_has_the_same_log_density(kind, program):
 
 @every_type
 def test_derivatives_match_finite_differences(kind):
-    for model in models(kind):
-        target, steps = Target(model, precision=1.0), 1e-5 * np.eye(model.size)
+    for model, absolute in product(models(kind), {False, simulated.outcome(kind).takes_absolute_priors}):
+        target, steps = Target(model, precision=1.0 - absolute, absolute=absolute), 1e-5 * np.eye(model.size)
         at = model.start() + np.random.default_rng(3).normal(0, 0.2, model.size)
         gradient, precision = target.derivatives(at)
         assert gradient == approx(

@@ -7,7 +7,8 @@ import simulated
 from pytest import approx
 from scipy import stats
 
-from trialbayes.evidence.frequentist import Term, _pooled
+from trialbayes.evidence.pooling import pooled
+from trialbayes.families.by_arm import ByArm
 
 
 def test_imputation_removes_the_bias_of_complete_cases(study):
@@ -67,9 +68,8 @@ def test_an_imputed_risk_ratio_has_the_bayes_factor_of_its_pooled_estimate(study
 
 
 def test_rubins_rules_by_hand():
-    terms = tuple(Term("arms", {}, value, 4.0, np.inf, float) for value in (1.0, 2.0, 3.0))
-    pooled = _pooled(terms)
-    assert (pooled.estimate, pooled.variance, pooled.df) == approx((2, 4 + 4 / 3, 2 * (1 + 3) ** 2))
+    found = pooled([ByArm(np.array([value]), np.array([[4.0]])) for value in (1.0, 2.0, 3.0)])
+    assert (found.estimates[0], found.covariance[0, 0], found.df(np.ones(1))) == approx((2, 4 + 4 / 3, 2 * 4**2))
 
 
 @pytest.mark.parametrize(("event_is", "best"), [("bad", (10 / 50) / (30 / 50)), ("good", (20 / 50) / (20 / 50))])

@@ -1,11 +1,12 @@
 """What an analysis asks, read back in plain English: the side of benefit, and the priors."""
 
 from trialbayes.cleaning.readback import Section, aligned
-from trialbayes.core.formatting import format_effect, format_level, format_probability
+from trialbayes.core.formatting import format_effect, format_exact, format_level, format_probability, format_rough
 from trialbayes.families.context import prior_context
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.outcome import Outcome
-from trialbayes.priors.resolve import resolve
+from trialbayes.priors.mixture import Mixture
+from trialbayes.priors.resolve import Context, outweighs, resolve
 
 _DIRECTIONS = {
     "bad": "The event is bad",
@@ -19,17 +20,46 @@ def question_sections(outcome: Outcome, data: Dataset | None, level: float) -> l
     scale, context = outcome.scale, prior_context(outcome, data)
     direction = _DIRECTIONS[str(outcome.event_is or outcome.more_is)]
     article = "an" if scale.name[0] in "aeiou" else "a"
-    rows: list[list[str]] = []
+    rows, notes = list[list[str]](), []
     for name, prior in (outcome.priors or {}).items():
         mixture, title = resolve(prior, context), f"  {name}{'' if rows else ' (primary)'}"
-        if mixture.is_flat:
-            rows.append([title, "every effect alike", ""])
-            continue
-        median, lower, upper = scale.from_link(mixture.quantile([0.5, (1 - level) / 2, (1 + level) / 2])).tolist()
-        below = float(mixture.cdf(0))
-        benefit = format_probability(below if scale.benefit < 0 else 1 - below)
-        rows.append([title, format_effect(median, lower, upper, ratio=scale.is_ratio), f"P(benefit) {benefit}"])
+        own = context.absolute if context.absolute and mixture.absolute else context
+        rows.append([title, *_prior_cells(mixture, own, level)])
+        if outweighs(prior, mixture, own):
+            notes.append(f"'{name}'")
+    heading = f"Priors, as median and {format_level(level)} interval:"
     return [
-        [f"{direction}, so benefit is {article} {scale.name} {scale.benefit_side}."],
-        [f"Priors on the {scale.name}, as median and {format_level(level)} interval:", *aligned(rows, right=False)],
+        [f"{direction}, so benefit is {article} {scale.name} {scale.benefit_side}.", *_margin_words(outcome)],
+        [heading, *aligned(rows, right=False), *_outweighing_words(outcome, notes)],
     ]
+
+
+def _margin_words(outcome: Outcome) -> Section:
+    if outcome.margin is None:
+        return []
+    scale, margin = outcome.on_scale(outcome.margin)
+    side = "above" if scale.benefit > 0 else "below"
+    return [f"Non-inferiority is any {scale.name} {side} the margin of {format_exact(margin)}."]
+
+
+def _prior_cells(prior: Mixture, context: Context, level: float) -> list[str]:
+    scale = context.scale
+    if prior.is_flat:
+        return ["each arm's risk" if prior.absolute else scale.name, "every value alike", "", ""]
+    median, lower, upper = scale.from_link(prior.quantile([0.5, (1 - level) / 2, (1 + level) / 2])).tolist()
+    below, worth = float(prior.cdf(0)), context.worth(prior.information_sd)
+    return [
+        scale.name,
+        format_effect(median, lower, upper, ratio=scale.is_ratio),
+        f"P(benefit) {format_probability(below if scale.benefit < 0 else 1 - below)}",
+        f"worth about {format_rough(worth)} participants" if worth else "",
+    ]
+
+
+def _outweighing_words(outcome: Outcome, names: list[str]) -> Section:
+    if not names:
+        return []
+    verb = "outweighs" if len(names) == 1 else "outweigh"
+    has_remedy = outcome.margin is None and outcome.hoped_for is None
+    remedy = " Give `hoped_for`, the effect that the trial was sized for, to build from that." * has_remedy
+    return [f"{', '.join(names)} {verb} the trial.{remedy}"]

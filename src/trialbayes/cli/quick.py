@@ -23,6 +23,7 @@ def quick(
     control: Annotated[str | None, _text("And the control arm.", "EVENTS/N")] = None,
     event_is: Annotated[str | None, _text("For odds, risks and hazards.", "bad|good")] = None,
     more_is: Annotated[str | None, _text("For means and rates.", "worse|better")] = None,
+    hoped_for: Annotated[str | None, _text("The effect that the trial was sized for.", "NUMBER")] = None,
     important: Annotated[str | None, _text("The smallest benefit that matters, on the measure.", "NUMBER")] = None,
 ) -> None:
     """Re-analyse one published estimate, or a 2 × 2 table, under the standard priors.
@@ -40,6 +41,7 @@ def quick(
             "`trialbayes quick --help` has examples."
         )
     keys: dict[str, Any] = {"measure": measure, "event_is": event_is, "more_is": more_is, "important": important}
+    keys["hoped_for"] = hoped_for
     if treatment or control:
         keys["counts"] = {"control": _counts("control", control), "treatment": _counts("treatment", treatment)}
     try:

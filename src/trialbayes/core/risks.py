@@ -6,7 +6,7 @@ import numpy as np
 
 
 def _to_link(measure: str, risk: Any) -> Any:
-    if measure == "hazard_ratio":
+    if measure.endswith("hazard_ratio"):
         return np.log(-np.log1p(-risk))
     if measure.endswith("odds_ratio"):
         return np.log(risk) - np.log1p(-risk)
@@ -23,9 +23,9 @@ def treated_risk(measure: str, effect: Any, control: float) -> Any:
     """The risk that an effect on the link scale makes of the control risk."""
     with np.errstate(over="ignore"):
         link = _to_link(measure, control) + effect
-        if measure == "hazard_ratio":
+        if measure.endswith("hazard_ratio"):
             return -np.expm1(-np.exp(link))
-        if measure == "odds_ratio":
+        if measure.endswith("odds_ratio"):
             return 1 / (1 + np.exp(-link))
         return np.clip(np.exp(link) if measure == "risk_ratio" else link, 0, 1)
 
@@ -35,6 +35,7 @@ QUANTITY_OF = {
     "risk_ratio": "risk",
     "risk_difference": "risk",
     "marginal_odds_ratio": "risk",
+    "cumulative_hazard_ratio": "risk",
     "rate_difference": "rate",
     "rmst_difference": "rmst",
 }

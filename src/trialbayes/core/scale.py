@@ -17,6 +17,7 @@ MEASURE_NAMES = {
     "risk_ratio": "risk ratio",
     "rate_ratio": "rate ratio",
     "hazard_ratio": "hazard ratio",
+    "cumulative_hazard_ratio": "ratio of cumulative hazards",
     "mean_difference": "mean difference",
     "risk_difference": "risk difference",
     "rate_difference": "rate difference",

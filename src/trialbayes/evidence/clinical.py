@@ -37,11 +37,10 @@ def numbers_needed(effects: list[Row], scale: Scale) -> Iterator[Row]:
             yield {key: row[key] for key in _LABELS} | number_needed(row, scale.benefit)
 
 
-def absolute_effects(effects: list[Row], outcome: Outcome) -> Iterator[Row]:
-    scale = outcome.scale
-    if not (outcome.has_event and scale.is_ratio):
-        return
-    for row in (row for row in effects if row["measure"] == scale.measure and row["status"] == "ok"):
+def absolute_effects(effects: list[Row], outcome: Outcome, marginal: str | None) -> Iterator[Row]:
+    """From the `marginal` ratio. A conditional one would overstate what a whole population gains."""
+    scale = outcome.scale.on(marginal or "")
+    for row in (row for row in effects if row["measure"] == marginal and row["status"] == "ok"):
         for risk in outcome.control_risks or _CONTROL_RISKS:
 
             def restated(ratio: float | None, risk: float = risk) -> float:
@@ -51,6 +50,18 @@ def absolute_effects(effects: list[Row], outcome: Outcome) -> Iterator[Row]:
 
             found = {key: restated(row[key]) for key in ("estimate", "lower", "upper")}
             for key, error in (("estimate", "mcse"), ("lower", "lower_mcse"), ("upper", "upper_mcse")):
-                found |= {error: abs(restated(row[key] + row[error]) - found[key])} if error in row else {}
+                found |= (
+                    {error: abs(restated(row[key] + row[error]) - found[key])}
+                    if error in row and row[key] is not None
+                    else {}
+                )
             labels = {key: row[key] for key in _LABELS} | {"measure": "risk_difference", "control_risk": risk}
-            yield labels | found | {"level": row["level"], "number_needed": number_needed(found, scale.benefit)["text"]}
+            yield (
+                labels
+                | found
+                | {
+                    "level": row["level"],
+                    "from_measure": marginal,
+                    "number_needed": number_needed(found, scale.benefit)["text"],
+                }
+            )

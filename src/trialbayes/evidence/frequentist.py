@@ -1,55 +1,30 @@
-"""The frequentist analysis: the model's measure, and absolute effects by standardisation and the delta method."""
+"""The frequentist analysis: each data set is fitted, the arms' estimates are pooled, and every measure is tested."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import combinations, product
-from typing import Any
+from itertools import combinations
 
 import numpy as np
-from scipy.special import expit, logit
 
-from trialbayes.core.risks import QUANTITY_OF, link_effect
-from trialbayes.core.scale import Array, Scale
+from trialbayes.core.risks import QUANTITY_OF
+from trialbayes.core.scale import Scale
 from trialbayes.core.tables import Row, Tables
-from trialbayes.families.classical import (
-    ClassicalFit,
-    Limits,
-    Separation,
-    firth,
-    maximum_likelihood,
-    wald,
-    with_cluster_df,
-)
+from trialbayes.evidence.intervals import Comparison, arm_limits, compare
+from trialbayes.evidence.pooling import pooled
+from trialbayes.families.by_arm import ByArm, model_effects, visit_effects
+from trialbayes.families.classical import ClassicalFit, Separation, firth, maximum_likelihood, with_cluster_df
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.model import Model, Quantity
-from trialbayes.families.outcome import Modelled
-
-ByArm = dict[Quantity, tuple[Array, Array]]  # each arm's estimate, and their covariance
-
-_UNCHANGED = (lambda x: x, lambda x: x)
-# An arm's interval is made on the scale where it is symmetric, and so stays within what is possible.
-_ARM_SCALES = {"risk": (logit, expit), "probability": (logit, expit), "rate": (np.log, np.exp)}
+from trialbayes.families.outcome import Modelled, Outcome
 
 
 @dataclass(frozen=True)
-class Term:
-    """One estimate on the scale where it is about normal."""
+class Frequentist:
+    """Where it is withheld, there are only the tables."""
 
-    table: str
-    labels: Row
-    estimate: float
-    variance: float
-    df: float
-    back: Callable[[Any], Any]
-    profile: Callable[[float], Limits] | None = None
-
-    def row(self, level: float) -> Row:
-        se = np.sqrt(self.variance)
-        lower, upper, p_value = self.profile(level) if self.profile else wald(self.estimate, se, self.df, level)
-        limits = {"lower": self.back(lower), "upper": self.back(upper)} if se > 0 else {}
-        tested = {"p_value": p_value, "se": se, "df": self.df} if self.table != "arms" else {}
-        return self.labels | {"estimate": self.back(self.estimate), **limits, "level": level, **tested}
+    tables: Tables
+    fits: list[tuple[Model, ClassicalFit]]  # one for each imputation
+    absolute: dict[Quantity, ByArm]
 
 
 def pairs(arms: list[str]) -> list[tuple[int, int]]:
@@ -57,8 +32,8 @@ def pairs(arms: list[str]) -> list[tuple[int, int]]:
     return [(arm, versus) for versus, arm in combinations(range(len(arms)), 2)]
 
 
-def is_adjusted(model: Model) -> bool:
-    return bool(model.design.adjusted_for or model.design.n_groups)
+def reported_measures(outcome: Outcome, adjusted: bool) -> tuple[str, ...]:
+    return (outcome.scale.measure, *outcome.derived_measures(adjusted))
 
 
 def fit_classically(outcome: Modelled, model: Model) -> tuple[ClassicalFit, str]:
@@ -79,162 +54,100 @@ def fit_classically(outcome: Modelled, model: Model) -> tuple[ClassicalFit, str]
     return fit, "" if sound else "The frequentist fit did not converge."
 
 
-def _delta(function: Callable[[Array], Array], at: Array, covariance: Array, step: Any) -> tuple[Array, Array]:
-    """The value and covariance of a function that takes a stack of points."""
-    steps = np.diag(np.broadcast_to(step, at.shape))
-    with np.errstate(all="ignore"):
-        values = function(at + np.vstack([np.zeros(len(at)), steps, -steps]))
-        slopes = (values[1 : len(at) + 1] - values[len(at) + 1 :]) / (2 * np.diag(steps))[:, None]
-        return values[0], slopes.T @ covariance @ slopes
+def comparison_row(found: Comparison, scale: Scale, level: float) -> Row:
+    lower, upper = found.pivot.limits(level)
+    if not (np.isfinite(found.estimate) and lower < upper and np.isfinite([lower, upper]).any()):
+        return {"status": "withheld", "reason": "There are too few events to estimate this."}
+    estimate, lower, upper = scale.from_link(np.array([found.estimate, lower, upper])).tolist()
+    row = {"estimate": estimate, "lower": lower, "upper": upper, "level": level, "p_value": found.pivot.p_value}
+    chance = {} if found.mcse is None else {"mcse": found.mcse * (estimate if scale.is_ratio else 1)}
+    return row | {"se": found.se, "df": found.pivot.df, "status": "ok", "method": found.method} | chance
 
 
-def _padded(model: Model, parameters: Array) -> Array:
-    return np.concatenate([parameters, np.zeros((*parameters.shape[:-1], len(model.baseline_variances)))], axis=-1)
+def _effect_row(outcome: Outcome, found: Comparison, measure: str, level: float) -> Row:
+    scale = outcome.scale.on(measure)
+    row = comparison_row(found, scale, level)
+    if row["status"] == "ok" and outcome.margin is not None and scale == outcome.lead_scale:
+        margin = scale.to_link(outcome.on_scale(outcome.margin)[1])
+        row["non_inferiority_p"] = found.pivot.p_beyond(margin, scale.benefit)
+    return row
 
 
-def _standardised(model: Model, fit: ClassicalFit) -> ByArm:
-    at, count = _padded(model, fit.parameters), len(model.data.arms)
-    if not (quantities := list(model.absolute_at(at[None]))):
-        return {}
-    covariance = np.diag(np.append(np.zeros(model.size), model.baseline_variances))
-    covariance[: model.size, : model.size] = fit.covariance
-    values, covariance = _delta(lambda points: np.hstack([*model.absolute_at(points).values()]), at, covariance, 1e-5)
-    blocks = np.arange(len(values)).reshape(-1, count)
-    return {q: (values[block], covariance[np.ix_(block, block)]) for q, block in zip(quantities, blocks, strict=True)}
+def _labels(arms: list[str], pair: tuple[int, int], measure: str) -> Row:
+    return {"arm": arms[pair[0]], "versus": arms[pair[1]], "measure": measure}
 
 
-def _of_arms(function: Callable[[Array], Array], values: Array, covariance: Array) -> tuple[float, float]:
-    step = 1e-4 * np.sqrt(np.diag(covariance)) + 1e-11 * np.abs(values) + 1e-300
-    value, variance = _delta(lambda points: function(points)[:, None], values, covariance, step)
-    return value.item(), variance.item()
+def _effect_rows(outcome: Modelled, found: Frequentist, measures: tuple[str, ...], level: float) -> Iterator[Row]:
+    (model, fit), arms = found.fits[0], found.fits[0][0].data.arms
+    effects = pooled([model_effects(*each) for each in found.fits])
+    for pair in pairs(arms):
+        for measure in measures:
+            source = found.absolute[QUANTITY_OF[measure], ""] if measure in QUANTITY_OF else effects
+            comparison = compare(source, measure, pair)
+            if source is effects and fit.profile and len(found.fits) == 1:
+                contrast = np.subtract(*np.eye(len(arms))[list(pair), 1:])
+                comparison = replace(comparison, pivot=fit.profile(contrast))
+            yield _labels(arms, pair, measure) | {"n": model.n} | _effect_row(outcome, comparison, measure, level)
 
 
-def _of_one(transform: Callable[[Array], Array], arm: int, values: Array) -> Array:
-    return transform(values[:, arm])
-
-
-def _between(measure: str, pair: tuple[int, int], values: Array) -> Array:
-    return link_effect(measure, values[:, pair[0]], values[:, pair[1]])
-
-
-def _contrast(model: Model, pair: tuple[int, int]) -> Array:
-    return np.subtract(*np.eye(len(model.data.arms))[list(pair), 1:])
-
-
-def contrast_term(table: str, labels: Row, model: Model, fit: ClassicalFit, contrast: Array, scale: Scale) -> Term:
-    """A combination of the model's effects."""
-    count, limits = model.n_effects, fit.profile
-    estimate = contrast @ fit.parameters[:count] * model.unit
-    variance = contrast @ fit.covariance[:count, :count] @ contrast * model.unit**2
-    profile = (lambda level: limits(contrast, level)[0]) if limits else None
-    return Term(table, labels, estimate, variance, fit.df, scale.from_link, profile)
-
-
-def _along_profile(model: Model, fit: ClassicalFit, measure: str, pair: tuple[int, int], level: float) -> Limits:
-    """A standardised effect at the model's own limits, so that the two agree on whether there is an effect."""
-    assert fit.profile
-    (_, _, p_value), ends = fit.profile(_contrast(model, pair), level)
-    lower, upper = sorted(_between(measure, pair, model.absolute_at(_padded(model, ends))[QUANTITY_OF[measure], ""]))
-    return lower, upper, p_value
-
-
-def _effect_terms(outcome: Modelled, model: Model, fit: ClassicalFit, absolute: ByArm, direct: ByArm) -> Iterator[Term]:
-    arms, scale = model.data.arms, outcome.scale
-    for pair, measure in product(pairs(arms), (scale.measure, *outcome.derived_measures(is_adjusted(model)))):
-        labels = {"arm": arms[pair[0]], "versus": arms[pair[1]], "measure": measure}
-        if measure not in QUANTITY_OF:
-            yield contrast_term("effects", labels | {"method": fit.method}, model, fit, _contrast(model, pair), scale)
-            continue
-        compare, quantity, back = (
-            partial(_between, measure, pair),
-            (QUANTITY_OF[measure], ""),
-            scale.on(measure).from_link,
-        )
-        if absolute is not direct:
-            profile = partial(_along_profile, model, fit, measure, pair) if fit.profile else None
-            method = {"method": f"standardised from {fit.method}"}
-            yield Term("effects", labels | method, *_of_arms(compare, *absolute[quantity]), fit.df, back, profile)
-        if direct:
-            table = "effects" if absolute is direct else "kaplan_meier"
-            yield Term(table, labels | {"method": "Kaplan-Meier"}, *_of_arms(compare, *direct[quantity]), np.inf, back)
-
-
-def _terms(outcome: Modelled, data: Dataset, model: Model, fit: ClassicalFit) -> Iterator[Term]:
-    """Kaplan-Meier estimates are an unadjusted analysis's absolute effects, and stand beside an adjusted one's."""
-    arms, scale, direct = data.arms, outcome.scale, outcome.direct_absolute(data)
-    absolute = direct if direct and not is_adjusted(model) else _standardised(model, fit)
-    yield from _effect_terms(outcome, model, fit, absolute, direct)
-    for (quantity, category), (values, covariance) in absolute.items():
-        forward, back = _ARM_SCALES.get(quantity, _UNCHANGED)
+def _arm_rows(absolute: dict[Quantity, ByArm], arms: list[str], level: float) -> Iterator[Row]:
+    for (quantity, category), each in absolute.items():
         for arm, name in enumerate(arms):
-            moments = _of_arms(partial(_of_one, forward, arm), values, covariance)
-            yield Term("arms", {"arm": name, "quantity": quantity, "category": category}, *moments, fit.df, back)
-    if visits := list(model.visit_effects(fit.parameters[None])):
-        values, covariance = _delta(
-            lambda points: np.hstack([*model.visit_effects(points).values()]), fit.parameters, fit.covariance, 1e-3
-        )
-        for (visit, name), value, variance in zip(product(visits, arms[1:]), values, np.diag(covariance), strict=True):
-            labels = {"arm": name, "versus": arms[0], "measure": scale.measure, "visit": visit}
-            yield Term("visits", labels, value, variance, fit.df, scale.from_link)
+            lower, upper = arm_limits(each, arm, level)
+            labels = {"arm": name, "quantity": quantity, "category": category}
+            yield labels | {"estimate": each.estimates[arm], "lower": lower, "upper": upper, "level": level}
 
 
-def rubin(estimates: Array, covariances: Array) -> tuple[Array, Array, Array]:
-    """Pools imputations: the estimates, their total covariance, and the part of it that is between imputations."""
-    between = (1 + 1 / len(estimates)) * np.atleast_2d(np.cov(estimates.T))
-    return estimates.mean(axis=0), covariances.mean(axis=0) + between, between
+def _visit_rows(model: Model, fit: ClassicalFit, scale: Scale, level: float) -> Iterator[Row]:
+    arms = model.data.arms
+    for visit, effects in visit_effects(model, fit).items():
+        for pair in pairs(arms)[: len(arms) - 1]:
+            row = comparison_row(compare(effects, scale.measure, pair), scale, level)
+            yield _labels(arms, pair, scale.measure) | {"visit": visit} | row
 
 
-def _pooled(terms: tuple[Term, ...]) -> Term:
-    """With Barnard and Rubin's degrees of freedom (Biometrika 1999;86:948)."""
-    if len(terms) == 1:
-        return terms[0]
-    with np.errstate(all="ignore"):
-        pooled = rubin(np.array([[t.estimate] for t in terms]), np.array([[[t.variance]] for t in terms]))
-        estimate, total, between = (part.flat[0] for part in pooled)
-        lost, complete = between / total, np.float64(terms[0].df)
-        observed = complete * (1 - lost) * (1 - 2 / (complete + 3))
-        df = 1 / (lost**2 / (len(terms) - 1) + 1 / observed)
-    labels = terms[0].labels
-    method = {"method": f"{labels['method']}; {len(terms)} imputations, Rubin's rules"} if "method" in labels else {}
-    return Term(terms[0].table, labels | method, estimate, total, df, terms[0].back)
+def _kaplan_meier_rows(outcome: Modelled, data: Dataset, level: float) -> Iterator[Row]:
+    direct = outcome.direct_absolute(data)
+    for pair in pairs(data.arms) if direct else ():
+        for measure in outcome.derived_measures(adjusted=False):
+            found = compare(direct[QUANTITY_OF[measure], ""], measure, pair)
+            yield _labels(data.arms, pair, measure) | comparison_row(found, outcome.scale.on(measure), level)
 
 
-def frequentist_tables(
-    outcome: Modelled, sets: list[Dataset], level: float
-) -> tuple[Tables, list[tuple[Model, ClassicalFit]]]:
-    """Rows for `effects`, `arms`, `visits` and `groups`, and the fits behind them unless they are withheld."""
+def _group_rows(fits: list[tuple[Model, ClassicalFit]]) -> Iterator[Row]:
+    if any(fit.scale is None for _, fit in fits):
+        return
+    each = [
+        (fit.scale * model.unit, model.intraclass_correlation(fit.parameters[None], np.array([fit.scale]))[0])
+        for model, fit in fits
+        if fit.scale is not None
+    ]
+    for quantity, value in zip(("between_sd", "icc"), np.mean(each, axis=0), strict=True):
+        yield {"grouping": fits[0][0].data.grouping, "quantity": quantity, "estimate": value}
+
+
+def frequentist_analysis(outcome: Modelled, sets: list[Dataset], level: float) -> Frequentist:
+    """Its table `marginal` holds the ratio from which absolute effects at other control risks follow."""
     models = [outcome.classical_model(data) for data in sets]
     fits, reasons = zip(*(fit_classically(outcome, model) for model in models), strict=True)
-    tables: Tables = {"effects": [], "arms": [], "visits": [], "groups": []}
-    common, model = {"prior": "frequentist"}, models[0]
+    model, arms = models[0], models[0].data.arms
+    measures = reported_measures(outcome, model.adjusted)
     if reason := next(filter(None, reasons), ""):
-        arms = model.data.arms
-        tables["effects"] = [
-            {"arm": arms[arm], "versus": arms[versus], "measure": measure, **common, "n": model.n}
-            | {"status": "withheld", "reason": reason}
-            for arm, versus in pairs(arms)
-            for measure in (outcome.scale.measure, *outcome.derived_measures(is_adjusted(model)))
-        ]
-        return tables, []
-    for terms in zip(*map(_terms, [outcome] * len(sets), sets, models, fits), strict=True):
-        row: Row = common | _pooled(terms).row(level)
-        if terms[0].table == "effects":
-            finite = np.isfinite(row["estimate"]) and "lower" in row
-            reason = "" if finite else "There are too few events to estimate this."
-            row = (
-                row | {"status": "ok"}
-                if finite
-                else common | terms[0].labels | {"status": "withheld", "reason": reason}
-            )
-            row["n"] = model.n
-        tables.setdefault(terms[0].table, []).append(row)
-    if all(fit.scale is not None for fit in fits):
-        each = [
-            (f.scale * m.unit, m.intraclass_correlation(f.parameters[None], np.array([f.scale]))[0])
-            for m, f in zip(models, fits, strict=True)
-        ]
-        for quantity, value in zip(("between_sd", "icc"), np.mean(each, axis=0), strict=True):
-            tables["groups"].append(
-                {"grouping": model.data.grouping, "quantity": quantity, **common, "estimate": value}
-            )
-    return tables, list(zip(models, fits, strict=True))
+        withheld = {"prior": "frequentist", "n": model.n, "status": "withheld", "reason": reason}
+        effects = [_labels(arms, pair, measure) | withheld for pair in pairs(arms) for measure in measures]
+        return Frequentist({"effects": effects}, [], {})
+    each = list(map(outcome.absolute, models, fits))
+    absolute = {quantity: pooled([own[quantity] for own in each]) for quantity in each[0]}
+    found = Frequentist({}, list(zip(models, fits, strict=True)), absolute)
+    unreported = tuple({outcome.marginal_measure(model.adjusted) or measures[0]} - {*measures})
+    tables = {
+        "effects": _effect_rows(outcome, found, measures, level),
+        "marginal": _effect_rows(outcome, found, unreported, level),
+        "arms": _arm_rows(absolute, arms, level),
+        "visits": _visit_rows(model, fits[0], outcome.scale, level),
+        "groups": _group_rows(found.fits),
+        "kaplan_meier": _kaplan_meier_rows(outcome, sets[0], level) if model.adjusted else iter(()),
+    }
+    return replace(
+        found, tables={name: [{"prior": "frequentist"} | row for row in rows] for name, rows in tables.items()}
+    )

@@ -7,8 +7,10 @@ import numpy as np
 
 from trialbayes.core.tables import Tables
 from trialbayes.evidence.fragility import fisher_p, fragility_index
-from trialbayes.evidence.frequentist import frequentist_tables, is_adjusted, rubin
+from trialbayes.evidence.frequentist import frequentist_analysis
 from trialbayes.evidence.likelihood import effect_likelihood, normal_likelihood
+from trialbayes.evidence.pooling import rubin
+from trialbayes.evidence.risk_likelihood import risk_likelihood
 from trialbayes.families.classical import maximum_likelihood
 from trialbayes.families.context import Survey
 from trialbayes.families.dataset import Dataset
@@ -31,8 +33,8 @@ def _tests(outcome: Modelled, data: Dataset, level: float) -> Tables:
 
 def _nuisance_words(model: Model) -> list[str]:
     design, words = model.design, []
-    if design.n_fixed > model.n_effects:
-        parts = ["the intercept"] * model.has_intercept + ["each adjustment's coefficient"] * bool(design.adjusted_for)
+    parts = ["the intercept"] * (model.has_intercept and not model.overall_risk)
+    if parts := parts + ["each adjustment's coefficient"] * bool(design.adjusted_for):
         words.append(
             f"A normal prior with mean 0 and SD {NUISANCE_SD:g} is on {' and '.join(parts)}, with every column centred"
             + " and every covariate divided by its SD" * bool(model.data.covariates)
@@ -45,7 +47,8 @@ def _nuisance_words(model: Model) -> list[str]:
 
 def from_likelihood(outcome: Modelled, data: Dataset, level: float, seed: int) -> dict[str, Any]:
     sets = analysed_sets(outcome, data, seed)
-    tables, fits = frequentist_tables(outcome, sets, level)
+    frequentist = frequentist_analysis(outcome, sets, level)
+    tables, fits = frequentist.tables, frequentist.fits
     imputed = len(sets) > 1
     survey = Survey.of(outcome.model(data if imputed else sets[0]))
     model, count = survey.model, survey.model.n_effects
@@ -64,14 +67,16 @@ def from_likelihood(outcome: Modelled, data: Dataset, level: float, seed: int) -
         "arms": data.arms,
         "n": fits[0][0].n if fits else round(sets[0].weight[sets[0].known].sum()),
         "model": model.name,
-        "adjusted": is_adjusted(model),
+        "adjusted": model.adjusted,
         "adjusted_for": model.design.adjusted_for,
         "grouping": data.grouping,
         "n_groups": model.design.n_groups,
         "nuisance_priors": _nuisance_words(model),
         "separated": survey.separation.effects,
         "imputations": len(sets) if imputed else 0,
-        "control_risk": outcome.control_risk(data),
     }
     tests = {} if imputed else _tests(outcome, sets[0], level)
-    return {"tables": tables | tests, "facts": facts, "likelihood": [asdict(arm) for arm in likelihood]}
+    risks = frequentist.absolute.get(("risk", ""))
+    of_risks = risk_likelihood(risks) if risks and risks.most else []
+    likelihoods = {"likelihood": list(map(asdict, likelihood)), "risk_likelihood": list(map(asdict, of_risks))}
+    return {"tables": tables | tests, "facts": facts} | likelihoods

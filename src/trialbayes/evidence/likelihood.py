@@ -3,7 +3,7 @@
 At each of some 30 values of one effect, the other parameters are integrated by Laplace's method (Tierney and Kadane,
 JASA 1986;81:82), and the SD between groups over a grid. That follows the likelihood far into its tails, where a
 conflicting prior pulls and where a Bayes factor is decided. The other arms' effects are kept as a quadratic, because
-their priors move the shared control.
+the prior ties them to this one.
 """
 
 from dataclasses import dataclass, replace
@@ -17,11 +17,10 @@ from trialbayes.evidence.marginals import OnGrid
 from trialbayes.families.approximate import Approximation
 from trialbayes.families.context import Survey
 from trialbayes.families.model import Model
-from trialbayes.priors.mixture import Mixture
+from trialbayes.priors.mixture import Mixture, exchangeable
 
 # The quadratics are taken where priors on the other arms of these widths, in SEs, would leave them.
 _ANCHORS = (5.0, 1.0, 0.3)
-_MOST_COMBINATIONS = 300
 
 
 def interpolate(nodes: Array, values: Array, x: Array) -> Array:
@@ -60,29 +59,29 @@ class ArmLikelihood:
         shape = parts["linear"].shape
         return cls(**parts | {"precision": parts["precision"].reshape(*shape, shape[-1])})
 
-    def _given_normals(self, means: Array, sds: Array) -> Array:
-        """Integrates the other effects over independent normal priors, trusting the nearest anchors most."""
-        precision, pull = self.precision + np.diag(sds**-2), self.linear + means / sds**2
-        centre = np.linalg.solve(precision, pull[..., None])[..., 0]
-        log_area = ((pull * centre).sum(-1) - np.linalg.slogdet(precision)[1] - (means / sds) @ (means / sds)) / 2
-        away = centre - self.expanded_at
-        trust = (0.05 + np.einsum("ani,anij,anj->an", away, self.precision + np.eye(len(sds)) / self.se**2, away)) ** -2
-        return (trust * (self.constant + log_area - np.log(sds).sum())).sum(axis=0) / trust.sum(axis=0)
-
-    def at_nodes(self, prior: Mixture) -> Array:
-        """The log likelihood of this effect when each of the others has the prior, relative to that of no effect."""
+    def _given_normal(self, centre: float, sd: float) -> Array:
+        """At each node, integrates the other effects over their prior given this one, trusting near anchors most."""
         others = self.linear.shape[-1]
-        if prior.is_flat or len(prior.weights) ** others > _MOST_COMBINATIONS:
-            prior = Mixture.normal(0, 1e4 * self.se) if prior.is_flat else Mixture.normal(prior.mean, prior.sd)
-        weights, means, sds = map(np.array, (prior.weights, prior.means, prior.sds))
-        choices = (list(choice) for choice in product(range(len(weights)), repeat=others))
-        values = np.logaddexp.reduce(
-            [np.log(weights[c]).sum() + self._given_normals(means[c], sds[c]) for c in choices]
-        )
-        return values - values[np.abs(self.nodes).argmin()]
+        means = np.repeat((centre + self.nodes[:, None]) / 2, others, axis=1)
+        prior_precision = np.linalg.inv(exchangeable(others + 1))[1:, 1:] / sd**2
+        precision, prior_pull = self.precision + prior_precision, means @ prior_precision
+        pull = self.linear + prior_pull
+        best = np.linalg.solve(precision, pull[..., None])[..., 0]
+        narrowing = np.linalg.slogdet(precision)[1] - np.linalg.slogdet(prior_precision)[1]
+        log_area = ((pull * best).sum(-1) - (prior_pull * means).sum(-1) - narrowing) / 2
+        away = best - self.expanded_at
+        trust = (0.05 + np.einsum("ani,anij,anj->an", away, self.precision + np.eye(others) / self.se**2, away)) ** -2
+        return (trust * (self.constant + log_area)).sum(axis=0) / trust.sum(axis=0)
 
     def log_likelihood(self, x: Array, prior: Mixture) -> Array:
-        return interpolate(self.nodes, self.at_nodes(prior), x.clip(self.nodes[0], self.nodes[-1]))
+        """Of this effect when the other arms have the prior too, relative to that of no effect."""
+        if prior.is_flat or not self.linear.shape[-1]:
+            prior = Mixture.normal(0, 1e4 * self.se)
+        x = np.append(0, x).clip(self.nodes[0], self.nodes[-1])
+        at_nodes = np.array([self._given_normal(*part) for part in zip(prior.means, prior.sds, strict=True)])
+        shares = prior.component_log_densities(x) - prior.log_density(x)[:, None]
+        values = np.logaddexp.reduce(shares.T + interpolate(self.nodes, at_nodes, x), axis=0)
+        return values[1:] - values[0]
 
     def posterior(self, prior: Mixture, points: int = 3001) -> OnGrid:
         ends = np.arcsinh((self.nodes[[0, -1]] - self.estimate) / self.se)
@@ -94,7 +93,11 @@ class ArmLikelihood:
         log_density = self.log_likelihood(x, prior) + prior.log_density(x)
         density = np.exp(log_density - log_density.max())
         area = np.append(0, np.cumsum((density[1:] + density[:-1]) * np.diff(x) / 2))
-        return OnGrid(x, area / area[-1], float(np.log(area[-1]) + log_density.max()))
+        log_evidence = np.log(area[-1]) + log_density.max()
+        if prior.absolute and not prior.is_flat:
+            # The larger a difference in risks, the fewer pairs of risks have it.
+            log_evidence -= np.log(np.maximum(1 - np.abs(prior.quantile((np.arange(200) + 0.5) / 200)), 0).mean())
+        return OnGrid(x, area / area[-1], float(log_evidence))
 
 
 def _nodes(estimate: float, se: float, furthest: float = np.inf) -> Array:
@@ -122,7 +125,7 @@ def normal_likelihood(estimates: Array, covariance: Array) -> list[ArmLikelihood
 def _sweep(shape: Approximation, arm: int, nodes: Array, anchor_sd: float) -> list[Approximation]:
     """The best fit with this effect held at each node, working outwards so that each starts near its answer."""
     model = shape.targets[0].model
-    precision, free = np.where(np.arange(model.n_effects) == arm, 0, anchor_sd**-2), np.arange(model.size) != arm
+    precision, free = anchor_sd**-2, np.arange(model.size) != arm
     targets, peaks = [replace(target, precision=precision) for target in shape.targets], {}
     for index, (target, best) in enumerate(zip(targets, shape.peaks, strict=True)):
         middle = int(np.abs(nodes - best.at[arm]).argmin())
@@ -142,22 +145,24 @@ def _sweep(shape: Approximation, arm: int, nodes: Array, anchor_sd: float) -> li
     return [Approximation(targets, [peaks[index, node] for index in range(len(targets))]) for node in range(len(nodes))]
 
 
-def _quadratic(
-    fitted: Approximation, others: int, anchor_sd: float, arm: int, floor: float
-) -> tuple[float, Array, Array, Array]:
+def _quadratic(fitted: Approximation, arm: int, floor: float) -> tuple[float, Array, Array, Array]:
     """Divides the anchor's prior out of the other effects' posterior, leaving their likelihood."""
-    means = np.array([np.delete(peak.at[: others + 1], arm) for peak in fitted.peaks])
+    anchor, node = fitted.targets[0].effect_precision, fitted.peaks[0].at[arm]
+    others = np.flatnonzero(np.arange(len(anchor)) != arm)
+    means = np.array([peak.at[others] for peak in fitted.peaks])
     mean = fitted.weights @ means
     spreads = [
-        peak.covariance[:others, :others] + np.outer(m - mean, m - mean)
+        peak.covariance[: len(others), : len(others)] + np.outer(m - mean, m - mean)
         for peak, m in zip(fitted.peaks, means, strict=True)
     ]
-    values, axes = np.linalg.eigh(np.linalg.inv(np.tensordot(fitted.weights, spreads, 1)))
+    of_others = anchor[np.ix_(others, others)]
+    values, axes = np.linalg.eigh(np.linalg.inv(np.tensordot(fitted.weights, spreads, 1)) - of_others)
     # Far in a heavy tail the curvature vanishes, and a wide prior would follow the bare slope without end.
-    values = np.maximum(values, anchor_sd**-2 + floor)
-    linear = (axes * values) @ axes.T @ mean
+    precision = (axes * np.maximum(values, floor)) @ axes.T
+    pull = (precision + of_others) @ mean
     area = np.logaddexp.reduce([t.log_evidence(peak) for t, peak in zip(fitted.targets, fitted.peaks, strict=True)])
-    return area - (linear @ mean - np.log(values).sum()) / 2, linear, (axes * (values - anchor_sd**-2)) @ axes.T, mean
+    constant = area + (np.linalg.slogdet(precision + of_others)[1] - pull @ mean + anchor[arm, arm] * node**2) / 2
+    return constant, pull + anchor[others, arm] * node, precision, mean
 
 
 def effect_likelihood(model: Model | Survey) -> list[ArmLikelihood]:
@@ -169,10 +174,9 @@ def effect_likelihood(model: Model | Survey) -> list[ArmLikelihood]:
     furthest = (45 if survey.separation.effects else 15) if model.can_separate else np.inf
     for arm, (estimate, se) in enumerate(zip(estimates, ses, strict=True)):
         nodes = _nodes(estimate, se * (2 if survey.separation.effects else 1), furthest)
-        anchors = [width * np.delete(ses, arm).mean() for width in _ANCHORS] if others else [1.0]
+        anchors = [width * np.delete(ses, arm).mean() for width in _ANCHORS] if others else [np.inf]
         parts = [
-            [_quadratic(each, others, sd, arm, anchors[0] ** -2) for each in _sweep(survey.shape, arm, nodes, sd)]
-            for sd in anchors
+            [_quadratic(each, arm, anchors[0] ** -2) for each in _sweep(survey.shape, arm, nodes, sd)] for sd in anchors
         ]
         constant, linear, precision, at = (np.array([[p[i] for p in row] for row in parts]) for i in range(4))
         arms.append(

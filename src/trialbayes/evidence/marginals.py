@@ -68,8 +68,13 @@ class OnGrid(Marginal):
     cumulative: Array
     log_evidence: float  # the likelihood averaged over the prior, relative to its value at no effect
 
+    @classmethod
+    def of_weighted(cls, values: Array, weights: Array) -> "OnGrid":
+        order = np.argsort(values)
+        return cls(values[order], np.cumsum(weights[order]) - weights[order] / 2, np.nan)
+
     def cdf(self, x: Any) -> Any:
-        return np.interp(x, self.points, self.cumulative)
+        return np.interp(x, self.points, self.cumulative, 0, 1)
 
     def quantile(self, probability: Any) -> Any:
         return np.interp(probability, self.cumulative, self.points)
@@ -94,7 +99,9 @@ class Sampled(Marginal):
         return np.interp(np.asarray(probability) * (size - 1), np.arange(size), self._sorted)
 
     def between(self, low: float, high: float) -> tuple[float, float]:
-        inside = (self.values > low) & (self.values <= high)
+        # A draw that lies exactly on a limit belongs to both sides alike.
+        on_limit = (self.values == low) | (self.values == high)
+        inside = ((self.values > low) & (self.values < high)) + on_limit / 2
         batches = inside.T.reshape(self.imputations, -1) if self.imputations > 1 else inside.reshape(_BATCHES, -1)
         share, size = float(inside.mean()), inside.size
         # Never less than that of independent draws, nor than one draw's worth.

@@ -1,23 +1,24 @@
 """The real analysis, repeated on what a trial knew at each look."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtr
 
 from trialbayes.core.digests import derive_seed
 from trialbayes.core.errors import UserError
-from trialbayes.core.scale import Array
+from trialbayes.core.scale import Array, Scale
 from trialbayes.core.tables import Row
 from trialbayes.evidence.likelihood import ArmLikelihood, effect_likelihood
-from trialbayes.evidence.marginals import Exact, Marginal, Sampled
-from trialbayes.families.approximate import approximate_draws
+from trialbayes.evidence.marginals import Exact, Marginal, OnGrid, Sampled
+from trialbayes.evidence.unsampled import Unsampled
 from trialbayes.families.context import Survey, prior_context
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.missing import analysed_sets
 from trialbayes.families.model import Model
-from trialbayes.families.outcome import Modelled
+from trialbayes.families.outcome import Effect, Modelled
 from trialbayes.priors.mixture import Mixture, normal_log_density
 from trialbayes.priors.resolve import resolve
 from trialbayes.sequential.looks import Look, counts_events, looks_of
@@ -42,12 +43,29 @@ class Replayed:
     outcome: Modelled
     arms: list[str]
     prior: Mixture
-    rules: Rules
+    thresholds: dict[str, list[float]]
     level: float
     final_size: int
     effects: list[Row] = field(default_factory=list)
     by_arm: list[Row] = field(default_factory=list)
     curves: list[Row] = field(default_factory=list)  # densities to draw
+
+    def rules_on(self, scale: Scale) -> Rules:
+        """The rules whose effect is typed on this measure."""
+        outcome = self.outcome
+        success = outcome.margin if "non_inferiority" in self.thresholds else None
+        effects = {"non_inferiority": success, "predictive_futility": success, "futility": outcome.important}
+        effects["equivalence"] = outcome.important if outcome.margin is None else outcome.margin
+
+        def is_on(effect: Effect | None) -> bool:
+            return scale == (outcome.scale if effect is None else outcome.on_scale(effect)[0])
+
+        important, margin = (
+            scale.to_link(outcome.on_scale(effect)[1]) if effect is not None and is_on(effect) else None
+            for effect in (outcome.important, outcome.margin)
+        )
+        own = {rule: values for rule, values in self.thresholds.items() if is_on(effects.get(rule))}
+        return Rules(own, scale.benefit, important, margin)
 
     def add(self, index: int, look: Look, rng: np.random.Generator) -> None:
         about = {"look": index + 1, "size": look.size, "n": round(look.data.weight.sum())}
@@ -55,44 +73,65 @@ class Replayed:
         pairs = [about | {"arm": arm, "versus": self.arms[0]} for arm in self.arms[1:]]
         try:
             survey = Survey.of(_model(self.outcome, look.data))
-            if survey.separation.effects and self.prior.is_flat:
+            if survey.separation.effects and self.prior.is_improper:
                 raise UserError("The data are separated, as by an empty cell, so a flat prior gives no posterior.")
         except UserError as error:
             self.effects += [pair | {"status": "withheld", "reason": str(error).split(". ")[0]} for pair in pairs]
             return
-        for pair, likelihood in zip(pairs, effect_likelihood(survey), strict=True):
-            posterior = likelihood.posterior(self.prior)
-            self.effects.append(pair | self._judge(index, look, likelihood, posterior))
-            self.curves.append({"look": index + 1, "arm": pair["arm"], "of": "effect"} | self.curve(posterior))
-        self._add_arms(about, look, survey.model, rng)
+        unsampled = Unsampled(survey.model, self.prior, rng, _DRAWS * (4 if self.outcome.has_risks else 1))
+        likelihoods = [] if self.prior.absolute else effect_likelihood(survey)
+        for arm, pair in enumerate(pairs, 1):
+            posterior = likelihoods[arm - 1].posterior(self.prior) if likelihoods else unsampled.effect(arm)
+            posteriors = {self.outcome.scale: posterior}
+            if self.outcome.has_risks and (difference := unsampled.derived(arm, "risk_difference")):
+                posteriors[self.outcome.scale.on("risk_difference")] = difference
+            self.effects.append(pair | self._judge(index, look, posteriors, likelihoods[arm - 1 : arm]))
+            curve = self.curve(posterior) if likelihoods else self._smoothed_effect(unsampled, arm)
+            self.curves.append({"look": index + 1, "arm": pair["arm"], "of": "effect"} | curve)
+        self._add_arms(about, look, unsampled)
+
+    def _smoothed_effect(self, unsampled: Unsampled, arm: int) -> dict[str, Array]:
+        picked = unsampled.draws.parameters[unsampled.draws.pick(unsampled.rng, unsampled.size), arm - 1]
+        return self.curve(Sampled(picked[None]))
 
     def curve(self, effect: Marginal) -> dict[str, Array]:
         x = np.linspace(effect.quantile(0.0002), effect.quantile(0.9998), _POINTS)
         return {"x": self.outcome.scale.from_link(x), "density": effect.density(x)}
 
-    def _judge(self, index: int, look: Look, likelihood: ArmLikelihood, posterior: Marginal) -> Row:
-        rules = self.rules
+    def _predict(self, look: Look, scale: Scale, posterior: OnGrid, likelihood: list[ArmLikelihood]) -> float:
+        """The chance of success at the last look, were the estimates to come normal."""
+        rules = self.rules_on(scale)
+        if likelihood and scale == self.outcome.scale:
+            se = likelihood[0].se
+            now = self.prior.update(likelihood[0].estimate, se)
+        else:
+            low, middle, high = posterior.quantile(ndtr([-1, 0, 1]))
+            now = Mixture.normal(middle, (high - low) / 2)
+            is_informed = self.prior.absolute and not self.prior.is_flat and not scale.is_ratio
+            se = max(now.sd**-2 - (self.prior.sd**-2 if is_informed else 0), 1e-4 * now.sd**-2) ** -0.5
+        variance = se**2 * look.size / (self.final_size - look.size)
+        leads, threshold = rules.benefit * (np.array(now.means) - rules.null), rules.success_thresholds[-1]
+        return float(predictive_success(np.array(now.weights), leads, np.array(now.sds), variance, threshold))
 
-        def predict() -> float:
-            now = self.prior.update(likelihood.estimate, likelihood.se)
-            variance = likelihood.se**2 * look.size / (self.final_size - look.size)
-            leads = rules.benefit * (np.array(now.means) - rules.null)
-            threshold = rules.success_thresholds[-1]
-            return float(predictive_success(np.array(now.weights), leads, np.array(now.sds), variance, threshold))
-
-        asked = rules.probabilities(index, lambda cut: posterior.beyond(cut, rules.benefit)[0], predict)
-        met = next((rule for rule, probability in asked.items() if rules.is_met(rule, index, probability)), "")
-        effect = posterior.effect(self.outcome.scale, self.level)
+    def _judge(self, index: int, look: Look, posteriors: dict[Scale, OnGrid], likelihood: list[ArmLikelihood]) -> Row:
+        outcome, asked, met = self.outcome, dict[str, float](), set[str]()
+        for scale, posterior in posteriors.items():
+            rules, better = self.rules_on(scale), partial(_better, posterior, scale.benefit)
+            own = rules.probabilities(index, better, partial(self._predict, look, scale, posterior, likelihood))
+            met |= {rule for rule, probability in own.items() if rules.is_met(rule, index, probability)}
+            asked |= own | ({} if rules.margin is None else {"non_inferiority": better(rules.margin)})
+        effect = posteriors[outcome.scale].effect(outcome.scale, self.level)
         row: Row = {name: value for name, value in effect.items() if not name.endswith("mcse")}
-        return row | {_COLUMNS[rule]: value for rule, value in asked.items()} | {"rule_met": met, "status": "ok"}
+        row |= {_COLUMNS[rule]: value for rule, value in asked.items()}
+        return row | {"rule_met": next((rule for rule in self.thresholds if rule in met), ""), "status": "ok"}
 
-    def _add_arms(self, about: Row, look: Look, model: Model, rng: np.random.Generator) -> None:
-        draws = approximate_draws(model, self.prior, rng, _DRAWS)
+    def _add_arms(self, about: Row, look: Look, unsampled: Unsampled) -> None:
+        picked = unsampled.draws.pick(unsampled.rng, _DRAWS)
         # Resampling repeats some draws, and the Monte Carlo variance grows with the repeats.
-        inflation = np.sqrt(np.square(np.unique(draws[:, 0], return_counts=True)[1]).sum() / _DRAWS)
+        inflation = np.sqrt(np.square(np.unique(picked, return_counts=True)[1]).sum() / _DRAWS)
         seen = self.outcome.describe(look.data)
-        for order, ((quantity, category), values) in enumerate(model.absolute(draws, rng).items()):
-            for arm, observed, column in zip(self.arms, seen, values.T, strict=True):
+        for order, ((quantity, category), values) in enumerate(unsampled.absolute.items()):
+            for arm, observed, column in zip(self.arms, seen, values[picked].T, strict=True):
                 summary = Sampled(column[None]).summary(self.level)
                 summary["estimate_mcse"] = summary.pop("mcse")
                 labels = {"look": about["look"], "size": look.size, "arm": arm}
@@ -103,6 +142,10 @@ class Replayed:
                 )
                 if not order:
                     self.curves.append(labels | {"of": quantity, "category": category} | _smoothed(quantity, column))
+
+
+def _better(posterior: Marginal, benefit: int, cut: float) -> float:
+    return posterior.beyond(cut, benefit)[0]
 
 
 def _model(outcome: Modelled, data: Dataset) -> Model:
@@ -129,8 +172,7 @@ def _smoothed(quantity: str, draws: Array) -> dict[str, Array]:
 def replay(outcome: Modelled, data: Dataset, level: float, seed: int) -> Replayed:
     """Under the primary prior, which is resolved once, on the whole trial."""
     assert outcome.replay and outcome.priors
-    context = prior_context(outcome, data)
-    prior = resolve(next(iter(outcome.priors.values())), context)
+    prior = resolve(next(iter(outcome.priors.values())), prior_context(outcome, data))
     if outcome.missing_outcomes in ("best_case", "worst_case"):
         (data,) = analysed_sets(outcome, data, seed)
     looks = looks_of(outcome, data)
@@ -138,10 +180,9 @@ def replay(outcome: Modelled, data: Dataset, level: float, seed: int) -> Replaye
         thresholds = outcome.replay.stop.thresholds(len(looks))
     except ValueError as error:
         raise UserError(f"{error} The whole trial is the last look.") from None
-    rules = Rules(thresholds, outcome.scale.benefit, context.important, context.margin)
-    replayed = Replayed(outcome, data.arms, prior, rules, level, looks[-1].size)
+    replayed = Replayed(outcome, data.arms, prior, thresholds, level, looks[-1].size)
     for index, look in enumerate(looks):
         replayed.add(index, look, np.random.default_rng(derive_seed(seed, "replay", look.size)))
-    if not prior.is_flat:
+    if not (prior.is_flat or prior.absolute):
         replayed.curves.append({"of": "prior"} | replayed.curve(Exact(prior)))
     return replayed

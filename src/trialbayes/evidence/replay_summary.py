@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from trialbayes.core.formatting import MISSING, format_effect, format_level, format_number, format_probability
+from trialbayes.core.formatting import (
+    MISSING,
+    format_effect,
+    format_exact,
+    format_level,
+    format_number,
+    format_probability,
+)
 from trialbayes.core.tables import Row
 from trialbayes.evidence.replay import Replayed
 from trialbayes.sequential.looks import counts_events
@@ -24,7 +31,7 @@ def summarise_replay(replayed: Replayed, names: dict[str, str], simulated: bool)
         "arms": replayed.arms,
         "prior": prior,
         "unit": _unit(replayed),
-        "thresholds": replayed.rules.thresholds,
+        "thresholds": replayed.thresholds,
         "curves": replayed.curves,
         "tables": {"replay": effects, "replay_arms": [labels | row for row in replayed.by_arm]},
         "findings": ["These data are simulated."] * simulated + list(_findings(replayed, prior, stops)),
@@ -41,10 +48,20 @@ def _effect(replayed: Replayed, row: Row) -> str:
     return format_effect(row["estimate"], row["lower"], row["upper"], ratio=replayed.outcome.scale.is_ratio)
 
 
+def _chances(row: Row) -> str:
+    benefit = f"of benefit {format_probability(row['p_benefit'])}"
+    if "p_non_inferior" not in row:
+        return f"the probability {benefit}"
+    return f"the probability of non-inferiority {format_probability(row['p_non_inferior'])}, and {benefit}"
+
+
 def _findings(replayed: Replayed, prior: str, stops: dict[str, Row | None]) -> Iterator[str]:
-    rows, rules, name = replayed.effects, replayed.rules.thresholds, replayed.outcome.scale.name
+    rows, rules, name = replayed.effects, replayed.thresholds, replayed.outcome.scale.name
     count = rows[-1]["look"]
     yield f"The trial is replayed at {count} look{'s' * (count > 1)}, under the prior '{prior}'."
+    if replayed.outcome.margin is not None:
+        scale, margin = replayed.outcome.on_scale(replayed.outcome.margin)
+        yield f"Non-inferiority is judged on the {scale.name}, against a margin of {format_exact(margin)}."
     if replayed.outcome.missing_outcomes == "impute":
         yield "A replay imputes nothing, so it takes only the participants whose outcome is known."
     if rules:
@@ -58,14 +75,14 @@ def _findings(replayed: Replayed, prior: str, stops: dict[str, Row | None]) -> I
             yield (
                 f"'{arm}' first meets a rule, that for {rule_name(stop['rule_met'])}, at look {stop['look']}, with "
                 f"{whole(stop['size'])} {_unit(replayed)}{enrolled}. The {name} is then {_effect(replayed, stop)}, and "
-                f"the probability of benefit {format_probability(stop['p_benefit'])}."
+                f"{_chances(stop)}."
             )
         elif rules:
             yield f"'{arm}' meets no stopping rule at any look."
         if last["status"] == "ok" and last is not stop:
             yield (
                 f"With all {whole(last['size'])} {_unit(replayed)}, the {name} of '{arm}' is "
-                f"{_effect(replayed, last)}, and the probability of benefit {format_probability(last['p_benefit'])}."
+                f"{_effect(replayed, last)}, and {_chances(last)}."
             )
     if rules and count > 1:
         yield (
@@ -82,16 +99,19 @@ def _numbers(stops: dict[str, Row | None]) -> Iterator[tuple[str, dict[str, Any]
 
 
 def _display(replayed: Replayed, prior: str, simulated: bool) -> dict[str, Any]:
-    name, has_rules = replayed.outcome.scale.name, bool(replayed.rules.thresholds)
+    name, has_rules = replayed.outcome.scale.name, bool(replayed.thresholds)
+    has_margin = replayed.outcome.margin is not None
     header = ["Look", _unit(replayed).capitalize(), "Arm", f"{name.capitalize()} ({format_level(replayed.level)} CrI)"]
     rows = [
         [
             *(f"{row['look']}" + f" ({row['date']})" * bool(row["date"]), whole(row["size"]), row["arm"]),
             _effect(replayed, row) if row["status"] == "ok" else "withheld",
+            *[format_probability(row.get("p_non_inferior"))] * has_margin,
             format_probability(row.get("p_benefit")),
             *[rule_name(row.get("rule_met", "")) or MISSING] * has_rules,
         ]
         for row in replayed.effects
     ]
     caption = f"The posterior at each look, against '{replayed.arms[0]}' and under the prior '{prior}'."
-    return table("Simulated data. " * simulated + caption, [*header, "P(benefit)", *["Rule met"] * has_rules], rows)
+    header += [*["P(non-inferior)"] * has_margin, "P(benefit)", *["Rule met"] * has_rules]
+    return table("Simulated data. " * simulated + caption, header, rows)

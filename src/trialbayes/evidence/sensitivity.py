@@ -11,7 +11,9 @@ from trialbayes.evidence.earlier_trials import earlier_trial_rows
 from trialbayes.evidence.findings import Belief, Findings
 from trialbayes.evidence.likelihood import ArmLikelihood
 from trialbayes.evidence.marginals import Exact, Marginal, OnGrid
+from trialbayes.priors.forms import Prior
 from trialbayes.priors.mixture import FLAT, Mixture
+from trialbayes.priors.resolve import outweighs
 
 _LARGEST_GAP = 0.02
 DISAGREES = "The integrated likelihood does not reproduce the sampled posterior closely enough for this."
@@ -23,49 +25,53 @@ def _agrees(integrated: OnGrid, fitted: Marginal) -> bool:
     return all(abs(integrated.cdf(x) - share) <= _LARGEST_GAP + 3 * error for x, share, error in sampled)
 
 
-def trusted(findings: Findings, arm: str, likelihood: ArmLikelihood, belief: Belief) -> OnGrid | None:
-    if belief.reason:
+def trusted(findings: Findings, arm: str, belief: Belief) -> OnGrid | None:
+    """The posterior by way of the likelihood, on the measure that the prior is on."""
+    scale = findings.context_of(belief.prior).scale
+    if belief.reason or not (likelihood := findings.likelihood_of(arm, scale)):
         return None
     integrated = likelihood.posterior(belief.prior)
     # Pooled draws meet the prior one imputation at a time, so they are no judge of the pooled likelihood.
     judged = not findings.facts["imputations"]
-    return integrated if not judged or _agrees(integrated, belief.effects[findings.against_control(arm)]) else None
+    fitted = belief.effects[findings.against_control(arm, scale)]
+    return integrated if not judged or _agrees(integrated, fitted) else None
+
+
+def sound_likelihood(findings: Findings, arm: str, scale: Scale) -> ArmLikelihood | None:
+    """The likelihood on this measure, unless no fit has passed or a fit under a prior on that measure belies it."""
+    fitted = [belief for belief in findings.beliefs.values() if not belief.reason]
+    judges = (belief for belief in fitted if findings.context_of(belief.prior).scale == scale)
+    is_sound = fitted and all(trusted(findings, arm, belief) for belief in judges)
+    return findings.likelihood_of(arm, scale) if is_sound else None
 
 
 def _width(scale: Scale, centre: float, sd: float) -> str:
-    low, high = (format_number(scale.from_link(centre + side * ndtri(0.975) * sd)) for side in (-1, 1))
-    return f"{low} to {high}"
+    ends = [scale.from_link(centre + side * ndtri(0.975) * sd) for side in (-1, 1)]
+    if scale.measure == "risk_difference":
+        return " to ".join(f"{format_number(100 * end)}%" for end in ends)
+    return " to ".join(map(format_number, ends))
 
 
-def _prior_row(findings: Findings, prior: Mixture, likelihood: ArmLikelihood | None) -> Row:
+def _prior_row(findings: Findings, prior: Mixture, written: Prior, likelihood: ArmLikelihood | None) -> Row:
     if prior.is_flat:
         return {}
-    row: Row = Exact(prior).effect(findings.outcome.scale, 0.95)
+    context = findings.context_of(prior)
+    row: Row = Exact(prior).effect(context.scale, 0.95)
     row = {"centre": row["estimate"], "lower": row["lower"], "upper": row["upper"], "p_benefit": row["p_benefit"]}
-    row |= {"sd": prior.sd, "worth": findings.context.worth(_information_sd(prior))}
-    if likelihood and not findings.facts["separated"]:
+    row |= {"sd": prior.sd, "worth": context.worth(prior.information_sd)}
+    row["outweighs"] = outweighs(written, prior, context)
+    if likelihood and not findings.is_unbounded(context.scale):
         below = float(prior.predictive(likelihood.se).cdf(likelihood.estimate))
         row["conflict_p"] = 2 * min(below, 1 - below)
     return row
 
 
-def _information_sd(prior: Mixture) -> float:
-    """The SD of a normal prior with the same Fisher information (Neuenschwander et al., Biometrics 2020;76:578)."""
-    if len(prior.weights) == 1:
-        return prior.sd
-    x = prior.quantile((np.arange(2000) + 0.5) / 2000)
-    shares = np.exp(prior.component_log_densities(x) - prior.log_density(x)[:, None])
-    return float(np.mean((shares * (x[:, None] - prior.means) / np.square(prior.sds)).sum(axis=1) ** 2) ** -0.5)
-
-
-def _between_treatments(prior: Mixture) -> Mixture:
-    """What independent priors on two contrasts with control imply for the contrast between them."""
-    if prior.is_flat:
-        return prior
-    weights, means, sds = (np.array(part) for part in (prior.weights, prior.means, prior.sds))
-    return Mixture.of(
-        np.outer(weights, weights).ravel(), np.subtract.outer(means, means).ravel(), np.hypot.outer(sds, sds).ravel()
-    )
+def _bayes_factor_row(integrated: OnGrid | None, belief: Belief) -> Row:
+    if not integrated:
+        return {"status": "withheld", "reason": belief.reason or DISAGREES}
+    log_factor = integrated.log_evidence
+    with np.errstate(over="ignore"):
+        return {"status": "ok", "bf10": np.exp(log_factor), "log10_bf10": log_factor / np.log(10)}
 
 
 def tipping_sd(likelihood: ArmLikelihood, side: int, credible: float, centre: float = 0.0) -> float | None:
@@ -85,23 +91,33 @@ def tipping_sd(likelihood: ArmLikelihood, side: int, credible: float, centre: fl
     return float(wide)
 
 
-def _tipping_row(findings: Findings, likelihood: ArmLikelihood) -> Row:
-    scale, credible, margin = findings.outcome.scale, findings.outcome.credible, findings.context.margin
-    centre, wide = margin or 0.0, Mixture.normal(0, 30 * likelihood.se)
-    p_good = likelihood.posterior(wide if findings.facts["separated"] else FLAT).beyond(centre, scale.benefit)[0]
+def _without_belief(findings: Findings, arm: str, likelihood: ArmLikelihood, centre: float) -> tuple[float, str]:
+    """The probability of the better side of `centre` under no belief, and the prior's name. A reported one counts."""
+    scale = findings.lead_context.scale
+    for name, belief in findings.beliefs.items():
+        if belief.prior.is_flat and not belief.reason:
+            return belief.effects[findings.against_control(arm, scale)].beyond(centre, scale.benefit)[0], f"'{name}'"
+    vague = Mixture.normal(0, 30 * likelihood.se) if findings.is_unbounded(scale) else FLAT
+    return likelihood.posterior(vague).beyond(centre, scale.benefit)[0], "a vague prior"
+
+
+def _tipping_row(findings: Findings, arm: str, likelihood: ArmLikelihood) -> Row:
+    context, credible = findings.lead_context, findings.outcome.credible
+    scale, margin, centre = context.scale, context.margin, context.margin or 0.0
+    p_good, vague = _without_belief(findings, arm, likelihood, centre)
     good, bad, at = ("non-inferiority", "inferiority", "the margin") if margin else ("benefit", "harm", "no effect")
     conclusion, side = (good, scale.benefit) if p_good >= 0.5 else (bad, -scale.benefit)
     row: Row = {"conclusion": conclusion, "credible": credible}
     if (sd := tipping_sd(likelihood, side, credible, centre)) is None:
         words = (
-            f"No prior centred on {at} gives {conclusion} a probability of {format_level(credible)}: with a vague one "
-            f"it is {format_probability(max(p_good, 1 - p_good))}."
+            f"No normal prior on the {scale.name} that is centred on {at} gives {conclusion} a probability of "
+            f"{format_level(credible)}: under {vague} it is {format_probability(max(p_good, 1 - p_good))}."
         )
         return row | {"words": words}
-    worth = findings.context.worth(sd)
+    worth = context.worth(sd)
     words = (
-        f"The probability of {conclusion} stays above {format_level(credible)} unless one was already 95% sure that "
-        f"the {scale.name} lies within {_width(scale, centre, sd)}"
+        f"Under a normal prior centred on {at}, the probability of {conclusion} stays above {format_level(credible)} "
+        f"unless that prior is 95% sure that the {scale.name} lies within {_width(scale, centre, sd)}"
         + (f", a belief worth about {format_rough(worth)} participants." if worth else ".")
     )
     lower, upper = (scale.from_link(centre + end * ndtri(0.975) * sd) for end in (-1, 1))
@@ -115,9 +131,9 @@ def _tipping_row(findings: Findings, likelihood: ArmLikelihood) -> Row:
 
 
 def _credibility_row(findings: Findings, arm: str) -> Row:
-    scale = findings.outcome.scale
-    row = findings.frequentist["effects"][findings.contrasts.index(findings.against_control(arm))]
-    if row["status"] != "ok" or findings.facts["separated"]:
+    scale = findings.lead_context.scale
+    row = findings.frequentist["effects"][findings.contrasts.index(findings.against_control(arm, scale))]
+    if row["status"] != "ok" or findings.facts["separated"] or not row["se"]:
         return {}
     found = credibility(scale.to_link(row["estimate"]), row["se"], findings.level)
     limit, advocacy = found.pop("scepticism_limit"), found.pop("advocacy_limit")
@@ -125,37 +141,31 @@ def _credibility_row(findings: Findings, arm: str) -> Row:
     return critical | found | {"advocacy_limit": None if advocacy is None else scale.from_link(advocacy)}
 
 
+def _sensitivity_row(findings: Findings, arm: str) -> Row:
+    if likelihood := sound_likelihood(findings, arm, findings.lead_context.scale):
+        row = {"status": "ok"} | _tipping_row(findings, arm, likelihood)
+    else:
+        any_passed = any(not belief.reason for belief in findings.beliefs.values())
+        row = {"status": "withheld", "words": DISAGREES if any_passed else "No posterior passed its diagnostics."}
+    labels = {"arm": arm, "versus": findings.arms[0], "measure": findings.lead_context.scale.measure}
+    return labels | row | _credibility_row(findings, arm)
+
+
 def sensitivity_tables(findings: Findings) -> Tables:
-    outcome, arms, scale = findings.outcome, findings.arms, findings.outcome.scale
-    written = outcome.priors or {}
-    tables: Tables = {"priors": [], "bayes_factors": [], "sensitivity": []}
-    tables["earlier_trials"] = [
-        r for name, p in written.items() for r in earlier_trial_rows(name, p, scale, findings.level)
-    ]
-    likelihoods = dict(zip(arms[1:], findings.likelihood, strict=False))
-    for arm, versus, _ in (contrast for contrast in findings.contrasts if contrast[2] == scale.measure):
-        labels = {"arm": arm, "versus": versus, "measure": scale.measure}
-        likelihood = likelihoods.get(arm) if versus == arms[0] else None
-        confirmed = []
+    outcome, arms, written = findings.outcome, findings.arms, findings.outcome.priors or {}
+    tables: Tables = {"priors": [], "bayes_factors": []}
+    for arm, versus, _ in (contrast for contrast in findings.contrasts if contrast[2] == outcome.scale.measure):
         for name, belief in findings.beliefs.items():
-            prior = belief.prior if versus == arms[0] else _between_treatments(belief.prior)
+            scale, against_control = findings.context_of(belief.prior).scale, versus == arms[0]
+            labels = {"arm": arm, "versus": versus, "measure": scale.measure, "prior": name}
+            prior = belief.prior if against_control else belief.prior.between_treatments()
+            likelihood = findings.likelihood_of(arm, scale) if against_control else None
             words = {"rationale": written[name].rationale, "source": written[name].source}
-            tables["priors"].append(labels | {"prior": name} | _prior_row(findings, prior, likelihood) | words)
-            integrated = trusted(findings, arm, likelihood, belief) if likelihood else None
-            confirmed += [integrated is not None] * (not belief.reason)
-            if versus == arms[0] and written[name].is_hypothesis:
-                result: Row = {"status": "withheld", "reason": belief.reason or DISAGREES}
-                if integrated:
-                    with np.errstate(over="ignore"):
-                        result = {
-                            "bf10": np.exp(integrated.log_evidence),
-                            "log10_bf10": integrated.log_evidence / np.log(10),
-                        }
-                tables["bayes_factors"].append(labels | {"prior": name, "status": "ok"} | result)
-        if versus == arms[0]:
-            sound = likelihood and confirmed and all(confirmed)
-            tipping = _tipping_row(findings, likelihood) if likelihood and sound else {"status": "withheld"}
-            if not sound:
-                tipping["words"] = DISAGREES if confirmed else "No posterior passed its diagnostics."
-            tables["sensitivity"].append(labels | {"status": "ok"} | tipping | _credibility_row(findings, arm))
+            tables["priors"].append(labels | _prior_row(findings, prior, written[name], likelihood) | words)
+            if against_control and written[name].is_hypothesis:
+                tables["bayes_factors"].append(labels | _bayes_factor_row(trusted(findings, arm, belief), belief))
+    tables["sensitivity"] = [_sensitivity_row(findings, arm) for arm in arms[1:]]
+    tables["earlier_trials"] = [
+        row for name, prior in written.items() for row in earlier_trial_rows(name, prior, outcome.scale, findings.level)
+    ]
     return tables

@@ -1,14 +1,17 @@
 """The effect in each subgroup: raw, and shrunk towards the others by a hierarchical prior."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from trialbayes.core.digests import derive_seed
 from trialbayes.core.tables import Row
-from trialbayes.evidence.frequentist import contrast_term, fit_classically
+from trialbayes.evidence.frequentist import comparison_row, fit_classically
+from trialbayes.evidence.intervals import compare
 from trialbayes.evidence.marginals import Sampled
+from trialbayes.families.by_arm import model_effects
 from trialbayes.families.context import Survey
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.model import Model
@@ -49,11 +52,11 @@ def raw_rows(outcome: Modelled, data: Dataset, column: str, level: float) -> Ite
         differences = np.diff(axes[index - index % count :][:count], axis=0)
         gaps, effects = differences @ fit.parameters[: len(axes)], slice(len(axes))
         statistic = gaps @ np.linalg.solve(differences @ fit.covariance[effects, effects] @ differences.T, gaps)
-        p_value = (
-            chdtrc(count - 1, statistic) if np.isinf(fit.df) else fdtrc(count - 1, fit.df, statistic / (count - 1))
-        )
-        row = contrast_term("subgroups", labels, model, fit, axes[index], outcome.scale).row(level)
-        yield row | {"interaction_p": p_value, "method": fit.method}
+        df = min(fit.df_along(np.append(row, np.zeros(model.size - len(axes)))) for row in differences)
+        p_value = chdtrc(count - 1, statistic) if np.isinf(df) else fdtrc(count - 1, df, statistic / (count - 1))
+        found = compare(model_effects(model, fit), "effect", (index + 1, 0))
+        found = replace(found, pivot=fit.profile(axes[index])) if fit.profile else found
+        yield labels | comparison_row(found, outcome.scale, level) | {"interaction_p": p_value}
 
 
 def fit_shrunken(
@@ -73,7 +76,10 @@ def shrunken_rows(outcome: Modelled, model: Model, fit: Fit, column: str, level:
         if fit.parameters is None:
             yield labels | {"status": "withheld", "reason": fit.reason}
             continue
-        arm, deviations = index // count, fit.parameters[..., model.varying] * model.unit
+        arm = index // count
+        deviations = (
+            fit.parameters[..., model.varying] @ np.kron(model.design.deviation_root, np.eye(count)).T * model.unit
+        )
         effect = Sampled(fit.parameters[..., arm] * model.unit + deviations[..., index])
         ahead = Sampled(deviations[..., index] - deviations[..., arm * count : (arm + 1) * count].mean(axis=-1))
         probability, mcse = ahead.beyond(0, outcome.scale.benefit)

@@ -8,20 +8,36 @@ import numpy as np
 from trialbayes.core.tables import Row, Tables
 from trialbayes.evidence.clinical import absolute_effects, numbers_needed
 from trialbayes.evidence.findings import Belief, Findings
+from trialbayes.evidence.marginals import Marginal
 from trialbayes.evidence.questions import questions
 from trialbayes.evidence.sensitivity import sensitivity_tables
+from trialbayes.families.outcome import Outcome
 
 
-def effect_rows(findings: Findings) -> Iterator[Row]:
-    for contrast, frequentist in zip(findings.contrasts, findings.frequentist["effects"], strict=True):
-        yield frequentist
+def _against_margin(outcome: Outcome, measure: str, posterior: Marginal | None) -> Row:
+    if outcome.margin is None or measure != outcome.lead_scale.measure:
+        return {}
+    scale, margin = outcome.on_scale(outcome.margin)
+    if not posterior:
+        return {"margin": margin}
+    probability, mcse = posterior.beyond(scale.to_link(margin), scale.benefit)
+    return {"margin": margin, "p_non_inferior": probability, "p_non_inferior_mcse": mcse}
+
+
+def effect_rows(findings: Findings, table: str = "effects") -> Iterator[Row]:
+    """Each row of this frequentist table, followed by every prior's."""
+    outcome = findings.outcome
+    for frequentist in findings.frequentist.get(table, []):
         labels = {key: frequentist[key] for key in ("arm", "versus", "measure", "n")}
+        arm, versus, measure, _ = labels.values()
+        yield frequentist | _against_margin(outcome, measure, None)
         for name, belief in findings.beliefs.items():
-            if belief.reason:
-                yield labels | {"prior": name, "status": "withheld", "reason": belief.reason}
+            posterior = belief.effects.get((arm, versus, measure))
+            row = labels | {"prior": name} | _against_margin(outcome, measure, posterior)
+            if posterior:
+                yield row | {"status": "ok"} | posterior.effect(outcome.scale.on(measure), findings.level)
             else:
-                numbers = belief.effects[contrast].effect(findings.outcome.scale.on(contrast[2]), findings.level)
-                yield labels | {"prior": name, "status": "ok"} | numbers
+                yield row | {"status": "withheld", "reason": belief.reason}
 
 
 def probability_rows(findings: Findings) -> Iterator[Row]:
@@ -61,22 +77,27 @@ def _from_draws(findings: Findings, belief: Belief) -> Iterator[tuple[str, Row]]
 def summarise(findings: Findings, names: dict[str, str]) -> dict[str, Any]:
     """`names` are the trial, the outcome and the variant, which lead every row."""
     outcome, effects = findings.outcome, list(effect_rows(findings))
-    tables: Tables = {name: list(rows) for name, rows in findings.frequentist.items()}
+    tables: Tables = {name: list(rows) for name, rows in findings.frequentist.items() if name != "marginal"}
     tables |= {"effects": effects, "probabilities": list(probability_rows(findings)), "diagnostics": []}
     for name, belief in findings.beliefs.items():
         tables["diagnostics"] += [{"prior": name} | row for row in belief.diagnostics]
         for table, row in _from_draws(findings, belief):
             tables.setdefault(table, []).append({"prior": name} | row)
     tables |= sensitivity_tables(findings)
+    marginal = outcome.marginal_measure(findings.facts.get("adjusted", False))
     tables["numbers_needed"] = list(numbers_needed(effects, outcome.scale))
-    tables["absolute_effects"] = list(absolute_effects(effects, outcome))
+    tables["absolute_effects"] = list(
+        absolute_effects([*effects, *effect_rows(findings, "marginal")], outcome, marginal)
+    )
     facts: dict[str, Any] = findings.facts | {
         "measure": outcome.scale.measure,
+        "lead_measure": outcome.lead_scale.measure,
         "benefit": outcome.scale.benefit,
         "level": findings.level,
     }
     facts |= {
         "priors": list(findings.beliefs),
+        "outweighing": list(dict.fromkeys(row["prior"] for row in tables["priors"] if row.get("outweighs"))),
         "withheld": {n: b.reason for n, b in findings.beliefs.items() if b.reason},
     }
     if findings.facts["separated"]:

@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 
 from trialbayes.core.tables import Row
-from trialbayes.evidence.frequentist import rubin
 from trialbayes.evidence.likelihood import normal_likelihood
+from trialbayes.evidence.pooling import rubin
 from trialbayes.families.approximate import Target
 from trialbayes.families.context import Survey
 from trialbayes.families.dataset import Dataset

@@ -4,48 +4,92 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import ndtri, softmax
 
 from trialbayes.core.scale import Array
+from trialbayes.families.logistic import Logistic
 from trialbayes.families.model import NUISANCE_SD, Model
 from trialbayes.families.newton import Derivatives, Peak, climb
-from trialbayes.priors.mixture import Mixture
+from trialbayes.priors.mixture import Mixture, exchangeable
+from trialbayes.priors.several import posterior_moments
 
 _SCALE_NODES = 10
+_PRIMES = (2, 3, 5, 7, 11, 13)
+_STRETCH = 1.0
 
 
 @dataclass(frozen=True)
 class Target:
-    """A model under normal priors: `mean` and `precision` are the effects', in the model's own units."""
+    """A model under normal priors. `mean` and `precision` are the effects', in the model's own units.
+
+    A single precision is that of each contrast, with the arms exchangeable.
+    """
 
     model: Model
     mean: float | Array = 0.0
     precision: float | Array = 0.0
     scale: float = 0.3  # the SD of the varying coefficients
     nuisance_sd: float = NUISANCE_SD
+    absolute: bool = False  # the prior is on the risk differences instead, as a mixture's may be
 
     @cached_property
-    def _normal(self) -> tuple[Array, Array]:
+    def _nuisance_precision(self) -> Array:
+        precisions = self.model.nuisance_precision(self.nuisance_sd)
+        precisions[self.model.varying] = self.scale**-2
+        return precisions
+
+    @cached_property
+    def effect_precision(self) -> Array:
+        if isinstance(self.precision, np.ndarray):
+            return self.precision
+        return self.precision * np.linalg.inv(exchangeable(self.model.n_effects))
+
+    @property
+    def _binary(self) -> Logistic:
+        assert isinstance(self.model, Logistic)
+        return self.model
+
+    def _away(self, parameters: Array) -> Array:
+        """From the prior's mean."""
+        if not self.absolute:
+            return parameters[: self.model.n_effects] - self.mean
+        risks = self._binary.risks(parameters[None])[0]
+        return risks[1:] - risks[0] - self.mean
+
+    def log_nuisance(self, draws: Array) -> Array:
+        """The log prior of all coefficients but the effects, for one set of parameters or a stack."""
         model = self.model
-        means, precisions = np.zeros(model.design.size), model.nuisance_precision(self.nuisance_sd)
-        means[: model.n_effects], precisions[: model.n_effects] = self.mean, self.precision
-        precisions[model.varying] = self.scale**-2
-        return means, precisions
+        normal = -(draws[..., : model.design.size] ** 2 @ self._nuisance_precision) / 2
+        overall = model.overall_risk.log_density(draws) if model.overall_risk else 0
+        return normal + overall - len(model.varying) * np.log(self.scale)
 
     def value(self, parameters: Array) -> float:
-        model, (means, precisions) = self.model, self._normal
-        log_prior = -(precisions @ (parameters[: len(means)] - means) ** 2) / 2 - len(model.varying) * np.log(
-            self.scale
-        )
-        return model.log_likelihood(parameters) + log_prior + model.extra_prior(model.extra(parameters))[0]
+        model, away = self.model, self._away(parameters)
+        log_prior = self.log_nuisance(parameters) - away @ self.effect_precision @ away / 2
+        if self.absolute:
+            log_prior += self._binary.log_uniform_risks(parameters[None])[0]
+        return float(model.log_likelihood(parameters) + log_prior + model.extra_prior(model.extra(parameters))[0])
 
     def derivatives(self, parameters: Array) -> Derivatives:
-        means, precisions = self._normal
-        gradient, precision = self.model.derivatives(parameters)
-        _, extra_gradient, extra_precision = self.model.extra_prior(self.model.extra(parameters))
-        precision[np.diag_indices(len(means))] += precisions
-        precision[len(means) :, len(means) :] += extra_precision
-        return gradient + np.append(precisions * (means - parameters[: len(means)]), extra_gradient), precision
+        model, size, count = self.model, self.model.design.size, self.model.n_effects
+        gradient, precision = model.derivatives(parameters)
+        _, extra_gradient, extra_precision = model.extra_prior(model.extra(parameters))
+        gradient = gradient + np.append(-self._nuisance_precision * parameters[:size], extra_gradient)
+        precision[np.diag_indices(size)] += self._nuisance_precision
+        precision[size:, size:] += extra_precision
+        if model.overall_risk:
+            slope, bend = model.overall_risk.derivatives(parameters)
+            gradient[: count + 1] += slope
+            precision[: count + 1, : count + 1] += bend
+        pull = self.effect_precision @ self._away(parameters)
+        if not self.absolute:
+            gradient[:count] -= pull
+            precision[:count, :count] += self.effect_precision
+            return gradient, precision
+        # The risks' own curvature is left out, which changes the steps but not where they end.
+        slopes, (slope, bend) = self._binary.risk_slopes(parameters), self._binary.uniform_risks_derivatives(parameters)
+        slopes = slopes[1:] - slopes[0]
+        return gradient + slope - pull @ slopes, precision + bend + slopes.T @ self.effect_precision @ slopes
 
     def peak(self, start: Array | None = None, free: Array | None = None, tolerance: float = 1e-7) -> Peak:
         return climb(self.value, self.derivatives, self.model.start() if start is None else start, free, tolerance)
@@ -75,13 +119,18 @@ class Approximation:
         median = int(np.searchsorted(np.cumsum(self.weights), 0.5))
         return self.targets[median], self.peaks[median]
 
-    def effect_moments(self) -> tuple[Array, Array]:
-        """The effects' means and SDs."""
+    def effect_normal(self) -> tuple[Array, Array]:
+        """The effects' means and covariance."""
         count = self.targets[0].model.n_effects
         means = np.array([peak.at[:count] for peak in self.peaks])
-        variances = np.array([np.diag(peak.covariance)[:count] for peak in self.peaks])
-        mean = self.weights @ means
-        return mean, np.sqrt(self.weights @ (variances + (means - mean) ** 2))
+        within = np.tensordot(self.weights, [peak.covariance[:count, :count] for peak in self.peaks], 1)
+        away = means - self.weights @ means
+        return self.weights @ means, within + (away.T * self.weights) @ away
+
+    def effect_moments(self) -> tuple[Array, Array]:
+        """The effects' means and SDs."""
+        means, covariance = self.effect_normal()
+        return means, np.sqrt(np.diag(covariance))
 
 
 def _along(target: Target, scales: Array, start: Array | None) -> Approximation:
@@ -107,31 +156,69 @@ def under_prior(model: Model, prior: Mixture, start: Array | None = None, nuisan
     """A mixture is stood in for by the normal prior that gives about the same posterior mean and SD."""
     prior = prior.scaled(1 / model.unit)
     if prior.is_flat:
-        return Target(model, nuisance_sd=nuisance_sd)
+        return Target(model, nuisance_sd=nuisance_sd, absolute=prior.absolute)
     if len(prior.weights) == 1:
-        return Target(model, prior.mean, prior.sd**-2, nuisance_sd=nuisance_sd)
-    estimates, ses = approximate(Target(model, precision=0.01), start).effect_moments()
-    means, sds = np.array([(p.mean, p.sd) for p in map(prior.update, estimates, ses)]).T
-    precision = np.maximum(sds**-2 - ses**-2, 0.1 * prior.sd**-2)
-    return Target(model, means + (means - estimates) / ses**2 / precision, precision, nuisance_sd=nuisance_sd)
+        return Target(model, prior.mean, prior.sd**-2, nuisance_sd=nuisance_sd, absolute=prior.absolute)
+    estimates, covariance = approximate(Target(model, precision=0.01), start).effect_normal()
+    means, spread = posterior_moments(prior, estimates, covariance)
+    information = np.linalg.inv(covariance)
+    values, axes = np.linalg.eigh(np.linalg.inv(spread) - information)
+    precision = (axes * np.maximum(values, 0.1 * prior.sd**-2)) @ axes.T
+    centre = means + np.linalg.solve(precision, information @ (means - estimates))
+    return Target(model, centre, precision, nuisance_sd=nuisance_sd)
+
+
+@dataclass(frozen=True)
+class WeightedDraws:
+    parameters: Array
+    scales: Array  # the SD of the varying coefficients, where there are any
+    weights: Array
+
+    def pick(self, rng: np.random.Generator, size: int) -> Array:
+        """Which draws stand for the weighted ones."""
+        return rng.choice(len(self.weights), size, p=self.weights)
+
+
+def _proposals(rng: np.random.Generator, count: int, size: int, heavy: int) -> tuple[Array, Array]:
+    """Points and their log density. They are standard normal, but the first `heavy` axes are stretched in the tails,
+    and covered evenly by a randomly shifted lattice."""
+    z = rng.standard_normal((count, size))
+    steps = np.sqrt(_PRIMES[:heavy])
+    z[:, : len(steps)] = ndtri((np.outer(np.arange(count), steps) + rng.random(len(steps))) % 1)
+    log_density, stretch = -(z**2).sum(axis=1) / 2, _STRETCH / np.sqrt(heavy)
+    log_density -= np.log(np.cosh(stretch * z[:, :heavy])).sum(axis=1)
+    z[:, :heavy] = np.sinh(stretch * z[:, :heavy]) / stretch
+    return z, log_density
+
+
+def weighted_draws(
+    model: Model, prior: Mixture, rng: np.random.Generator, size: int, nuisance_sd: float = NUISANCE_SD
+) -> WeightedDraws:
+    """Draws of all parameters without Stan, by importance sampling."""
+    fitted = approximate(under_prior(model, prior, nuisance_sd=nuisance_sd))
+    proposals, log_ratios, counts = [], [], rng.multinomial(size, fitted.weights)
+    for target, peak, count in zip(fitted.targets, fitted.peaks, counts, strict=True):
+        if not count:
+            continue
+        # Sparse data skew the effects and the intercept, which come first.
+        z, log_proposal = _proposals(rng, count, model.size, min(model.n_effects + 1, model.size))
+        draws = peak.at + z @ np.linalg.cholesky(peak.covariance).T
+        with np.errstate(all="ignore"):
+            log_density = model.log_likelihoods(draws) + target.log_nuisance(draws)
+            if model.n_extra:
+                log_density += [model.extra_prior(extra)[0] for extra in model.extra(draws)]
+            log_ratios.append(log_density + model.log_prior(prior, draws) - peak.height - log_proposal)
+        proposals.append(draws)
+    weights = softmax(np.nan_to_num(np.concatenate(log_ratios), nan=-np.inf))
+    # Truncated, so that a few draws cannot take over (Ionides, J Comput Graph Stat 2008;17:295).
+    weights = np.minimum(weights, size**-0.5)
+    kept, scales = weights > 1e-12, np.repeat(fitted.scales, counts)
+    return WeightedDraws(np.vstack(proposals)[kept], scales[kept], weights[kept] / weights[kept].sum())
 
 
 def approximate_draws(
     model: Model, prior: Mixture, rng: np.random.Generator, size: int, nuisance_sd: float = NUISANCE_SD
 ) -> Array:
-    """Draws of all parameters without Stan, by importance resampling. For imputation and pictures, not for results."""
-    fitted = approximate(under_prior(model, prior, nuisance_sd=nuisance_sd))
-    own_prior, proposals, log_ratios = prior.scaled(1 / model.unit), [], []
-    counts = rng.multinomial(max(size, 1000), fitted.weights)
-    for target, peak, count in zip(fitted.targets, fitted.peaks, counts, strict=True):
-        z = rng.standard_normal((count, model.size))
-        draws = peak.at + z @ np.linalg.inv(np.linalg.cholesky(peak.precision))
-        without_effects = replace(target, precision=0.0)
-        with np.errstate(all="ignore"):
-            log_density = np.array([without_effects.value(draw) for draw in draws]) - peak.height
-        proposals.append(draws)
-        log_ratios.append(log_density + own_prior.log_density(draws[:, : model.n_effects]).sum(1) + (z**2).sum(1) / 2)
-    weights = softmax(np.nan_to_num(np.concatenate(log_ratios), nan=-np.inf))
-    # Truncated, so that a few draws cannot take over (Ionides, J Comput Graph Stat 2008;17:295).
-    weights = np.minimum(weights, len(weights) ** -0.5)
-    return rng.choice(np.vstack(proposals), size, p=weights / weights.sum())
+    """The same, resampled. For imputation and pictures, not for results."""
+    found = weighted_draws(model, prior, rng, max(size, 1000), nuisance_sd)
+    return found.parameters[found.pick(rng, size)]

@@ -10,10 +10,12 @@ from trialbayes.core.columns import Columns
 from trialbayes.core.errors import UserError
 from trialbayes.core.scale import Array
 from trialbayes.core.settings import Label, OneOrMore
+from trialbayes.families.by_arm import ByArm
+from trialbayes.families.classical import ClassicalFit
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.events import describe_events, read_events
 from trialbayes.families.logistic import LogBinomial, Logistic
-from trialbayes.families.model import Model
+from trialbayes.families.model import Model, Quantity
 from trialbayes.families.outcome import ArmTotal, Modelled
 from trialbayes.priors.forms import EventCount
 
@@ -47,6 +49,13 @@ class Binary(Modelled):
     @property
     def has_risks(self) -> bool:
         return True
+
+    @property
+    def takes_absolute_priors(self) -> bool:
+        return True
+
+    def marginal_measure(self, adjusted: bool) -> str | None:
+        return "marginal_odds_ratio" if adjusted else self.measure
 
     def derived_measures(self, adjusted: bool) -> tuple[str, ...]:
         measures = ("risk_ratio", "risk_difference", *["marginal_odds_ratio"] * adjusted)
@@ -99,8 +108,13 @@ class Binary(Modelled):
         # Without adjustment, the risk ratio of a logistic model's fitted risks is the usual one.
         return Logistic(data, **options)
 
-    def control_risk(self, data: Dataset) -> float:
-        return self.describe(data)[0]["risk"]
+    def absolute(self, model: Model, fit: ClassicalFit) -> dict[Quantity, ByArm]:
+        if model.adjusted:
+            return super().absolute(model, fit)
+        sizes = model.data.sizes()
+        risks = np.bincount(model.data.arm, model.weight * model.y) / sizes
+        covariance = np.diag(risks * (1 - risks) / sizes)
+        return {("risk", ""): ByArm(risks, covariance, "observed risks", most=1.0, sizes=sizes)}
 
     def two_by_two(self, data: Dataset) -> list[tuple[int, int]]:
         return [(arm["events"], arm["n"]) for arm in self.describe(data)]

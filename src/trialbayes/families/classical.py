@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc, ndtr, ndtri, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 from trialbayes.core.scale import Array
 from trialbayes.families.model import Model
@@ -16,7 +16,26 @@ from trialbayes.families.newton import Derivatives, Peak, climb, positive_defini
 _RIDGE = 1e-9
 _INFINITE_SE = 100.0
 
-Limits = tuple[float, float, float]  # lower, upper, P value
+
+@dataclass(frozen=True)
+class Pivot:
+    """All that a frequentist says of one effect on its link scale: a test of any value, and the interval it gives."""
+
+    # Has a t distribution at the true effect, and is positive where the data show a larger one.
+    statistic: Callable[[float], float]
+    limits_at: Callable[[float], tuple[float, float]]  # where the statistic reaches a critical value
+    df: float = np.inf
+
+    def limits(self, level: float) -> tuple[float, float]:
+        return self.limits_at(float(stdtrit(self.df, (1 + level) / 2)))
+
+    def p_beyond(self, value: float, side: int) -> float:
+        """The one-sided P value for an effect on this side of the value."""
+        return float(stdtr(self.df, -side * self.statistic(value)))
+
+    @property
+    def p_value(self) -> float:
+        return float(2 * stdtr(self.df, -abs(self.statistic(0.0))))
 
 
 @dataclass(frozen=True)
@@ -27,17 +46,21 @@ class ClassicalFit:
     converged: bool = True
     df: float = np.inf
     scale: float | None = None  # the SD between groups
-    # Of a contrast at a level, where Wald's would mislead: its limits, and the best parameters at each.
-    profile: Callable[[Array, float], tuple[Limits, Array]] | None = None
+    # For a contrast of the effects, where Wald's statistic would mislead.
+    profile: Callable[[Array], Pivot] | None = None
+    # Satterthwaite's degrees of freedom for a combination of all parameters, in place of `df`.
+    df_of: Callable[[Array], float] | None = None
+
+    def df_along(self, weights: Array) -> float:
+        return self.df_of(weights) if self.df_of else self.df
 
 
-def wald(estimate: float, se: float, df: float, level: float) -> Limits:
-    t = abs(estimate) / se if se else np.nan
-    if np.isinf(df):
-        reach, tail = ndtri((1 + level) / 2), ndtr(-t)
-    else:
-        reach, tail = stdtrit(df, (1 + level) / 2), stdtr(df, -t)
-    return estimate - reach * se, estimate + reach * se, 2 * tail
+def wald(estimate: float, se: float, df: float = np.inf) -> Pivot:
+    return Pivot(
+        lambda value: (estimate - value) / se if se else np.nan,
+        lambda critical: (estimate - critical * se, estimate + critical * se),
+        df,
+    )
 
 
 def penalised_peak(model: Model, start: Array, scale: float | None = None, free: Array | None = None) -> Peak:
@@ -101,7 +124,7 @@ def _firth_peak(model: Model, origin: Array, directions: Array, start: Array) ->
     return climb(lambda p: model.log_likelihood(origin + directions @ p) + penalty(p), derivatives, start, None, 1e-9)
 
 
-def _firth_limits(model: Model, at: Array, height: float, contrast: Array, level: float) -> tuple[Limits, Array]:
+def _firth_profile(model: Model, at: Array, height: float, contrast: Array) -> Pivot:
     from scipy.linalg import null_space
     from scipy.optimize import brentq
 
@@ -109,23 +132,21 @@ def _firth_limits(model: Model, at: Array, height: float, contrast: Array, level
     contrast = np.append(contrast, np.zeros(model.size - len(contrast)))
     others, estimate = axes @ null_space((contrast @ axes)[None]), contrast @ at
 
-    def held_at(value: float) -> tuple[float, Array]:
-        """The deviance, and the best parameters."""
+    def statistic(value: float) -> float:
+        """The signed root of the deviance."""
         origin = at + contrast * (value - estimate) / (contrast @ contrast)
         peak = _firth_peak(model, origin, others, np.zeros(others.shape[1]))
-        return 2 * (height - peak.height), origin + others @ peak.at
+        return np.sign(estimate - value) * np.sqrt(2 * max(height - peak.height, 0))
 
-    def limit(side: int) -> tuple[float, Array]:
-        critical, near, far = ndtri((1 + level) / 2) ** 2, estimate, estimate + side
-        while (reached := held_at(far))[0] < critical:
+    def limit(side: int, critical: float) -> float:
+        near, far = estimate, estimate + side
+        while abs(statistic(far)) < critical:
             if abs(far - estimate) > 20:
-                return side * np.inf, reached[1]
+                return side * np.inf
             near, far = far, far + (far - estimate)
-        found = brentq(lambda value: held_at(value)[0] - critical, near, far, xtol=1e-7)
-        return found, held_at(found)[1]
+        return brentq(lambda value: abs(statistic(value)) - critical, near, far, xtol=1e-7)
 
-    (lower, at_lower), (upper, at_upper) = limit(-1), limit(1)
-    return (lower, upper, chdtrc(1, max(held_at(0)[0], 0))), np.array([at_lower, at_upper])
+    return Pivot(statistic, lambda critical: (limit(-1, critical), limit(1, critical)))
 
 
 def firth(model: Model) -> ClassicalFit:
@@ -134,7 +155,7 @@ def firth(model: Model) -> ClassicalFit:
     axes = np.eye(model.size)[:, index]
     peak = _firth_peak(model, np.zeros(model.size), axes, model.start()[index])
     at, method = axes @ peak.at, f"{model.name} with Firth's penalty, because the data are separated"
-    profile = partial(_firth_limits, model, at, peak.height)
+    profile = partial(_firth_profile, model, at, peak.height)
     finite = peak.converged and bool((np.diag(peak.covariance)[: model.n_effects] < _INFINITE_SE**2).all())
     return ClassicalFit(at, embed(peak.covariance, index, model.size), method, finite, profile=profile)
 

@@ -2,16 +2,24 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from trialbayes.core.errors import UserError
 from trialbayes.core.risks import link_effect
 from trialbayes.families.approximate import Approximation, Target, approximate
 from trialbayes.families.classical import Separation, maximum_likelihood
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.estimate import Estimate
+from trialbayes.families.logistic import Logistic
 from trialbayes.families.model import Model
 from trialbayes.families.outcome import Absolute, Effect, Modelled, Outcome
 from trialbayes.priors.mixture import Mixture
 from trialbayes.priors.resolve import Context, resolve
+
+IMPROPER = (
+    "The data are separated: the best-fitting effect is infinite, as when an arm has no events. "
+    "The posterior under a flat prior is then improper."
+)
 
 
 @dataclass(frozen=True)
@@ -36,38 +44,59 @@ class Survey:
     def precision(self) -> dict[str, float]:
         """The `unit`, `se` and `n` of a prior's context. With several arms, those of an average contrast."""
         sizes, ses = self.model.data.sizes(), self.shape.effect_moments()[1] * self.model.unit
-        return {"unit": self.model.unit, "se": float(ses.mean()), "n": float(sizes[0] + sizes[1:].mean())}
+        found = {"unit": self.model.unit, "se": float(ses.mean()), "n": float(sizes[0] + sizes[1:].mean())}
+        if isinstance(self.model, Logistic):
+            peak = approximate(Target(self.model, absolute=True), self.shape.typical[1].at).typical[1]
+            slopes = self.model.risk_slopes(peak.at)
+            slopes = slopes[1:] - slopes[0]
+            found["absolute_se"] = float(np.sqrt(np.diag(slopes @ peak.covariance @ slopes.T)).mean())
+        return found
 
 
-def on_model_scale(outcome: Outcome, effect: Effect | None, control_risk: float | None) -> float | None:
-    """On the link scale. A risk difference is converted at the control arm's risk."""
-    if not isinstance(effect, Absolute):
-        return None if effect is None else float(outcome.scale.to_link(effect))
-    if not outcome.scale.is_ratio:
-        return effect.risk_difference
-    if not (control_risk and control_risk < 1 and 0 < control_risk + effect.risk_difference < 1):
-        raise UserError(
-            f"A risk difference of {effect.risk_difference:g} has no {outcome.scale.name} at the control arm's risk of "
-            f"{control_risk or 0:.3g}. Give `important` and `margin` as ratios."
-        )
-    return float(link_effect(outcome.scale.measure, control_risk + effect.risk_difference, control_risk))
+def _on_model_scale(outcome: Outcome, effect: Effect | None) -> float | None:
+    """On the link scale, or None for a risk difference that no one value of the model's measure stands for."""
+    if effect is None:
+        return None
+    scale, value = outcome.on_scale(effect)
+    if scale == outcome.scale:
+        return float(scale.to_link(value))
+    if not isinstance(outcome, Estimate):
+        return None
+    # The control risk is given, not observed, so the two measures order all effects alike.
+    risk = outcome.control_risk
+    if not (risk and 0 < risk + value < 1):
+        raise UserError(f"A risk difference of {value:g} is impossible at a `control_risk` of {risk:g}.")
+    return float(link_effect(outcome.scale.measure, risk + value, risk))
 
 
-def make_context(outcome: Outcome, control_risk: float | None, precision: dict[str, float]) -> Context:
-    important, margin = (
-        on_model_scale(outcome, effect, control_risk) for effect in (outcome.important, outcome.margin)
+def as_risk_differences(outcome: Outcome, se: float | None = None, n: float | None = None) -> Context:
+    """With the effects that are typed as risk differences."""
+    important, margin, hoped_for = (
+        effect.risk_difference if isinstance(effect, Absolute) else None
+        for effect in (outcome.important, outcome.margin, outcome.hoped_for)
     )
-    return Context(outcome.scale, important, margin, **precision)
+    return Context(outcome.scale.on("risk_difference"), important, margin, None, se, n, hoped_for)
+
+
+def make_context(outcome: Outcome, precision: dict[str, float]) -> Context:
+    important, margin, hoped_for = (
+        _on_model_scale(outcome, effect) for effect in (outcome.important, outcome.margin, outcome.hoped_for)
+    )
+    unit, se, n = map(precision.get, ("unit", "se", "n"))
+    absolute = as_risk_differences(outcome, precision.get("absolute_se"), n) if outcome.takes_absolute_priors else None
+    return Context(outcome.scale, important, margin, unit, se, n, hoped_for, absolute)
 
 
 def prior_context(outcome: Outcome, data: Dataset | None) -> Context:
+    """With no data, stand-ins for what only they can tell show a prior's mistakes before any fit."""
     if isinstance(outcome, Estimate):
         size = {"n": float(outcome.n)} if outcome.n else {}
-        return make_context(outcome, outcome.control_risk, {"se": outcome.normal()[1], **size})
-    assert isinstance(outcome, Modelled) and data
-    return make_context(outcome, outcome.control_risk(data), Survey.of(outcome.model(data)).precision)
+        return make_context(outcome, {"se": outcome.normal()[1], **size})
+    assert isinstance(outcome, Modelled)
+    precision = Survey.of(outcome.model(data)).precision if data else {"unit": 1.0, "se": 1.0, "n": 1.0}
+    return make_context(outcome, precision)
 
 
-def primary_prior(outcome: Modelled, data: Dataset, survey: Survey) -> tuple[str, Mixture]:
+def primary_prior(outcome: Modelled, survey: Survey) -> tuple[str, Mixture]:
     name, prior = next(iter((outcome.priors or {}).items()))
-    return name, resolve(prior, make_context(outcome, outcome.control_risk(data), survey.precision))
+    return name, resolve(prior, make_context(outcome, survey.precision))

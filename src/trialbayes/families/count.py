@@ -14,6 +14,7 @@ from trialbayes.families.classical import penalised_peak
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.model import Absolute, Check, Model, RowModel, Slopes
 from trialbayes.families.outcome import Modelled
+from trialbayes.families.overall import OverallRisk
 from trialbayes.families.standardise import standardise
 
 # Caps theta in the Poisson limit, beyond which differences of log gamma functions are lost to rounding.
@@ -37,6 +38,9 @@ class NegativeBinomial(RowModel):
         self.overall_rate = (self.weight @ self.y + 0.5) / (self.weight @ exposure)
         self.offset = np.log(exposure * self.overall_rate)
         self.values, self.which = np.unique(self.y, return_inverse=True)
+        mean_count = (self.weight @ self.y + 0.5) / self.weight.sum()
+        shares = self.exposures / self.exposures.sum()
+        self.overall_risk = OverallRisk(self.design.arm_levels, shares, np.log(mean_count))
 
     def start(self) -> Array:
         return np.append(np.zeros(self.design.size), -0.5)
@@ -71,8 +75,13 @@ class NegativeBinomial(RowModel):
     def stan_data(self) -> dict[str, Any]:
         return super().stan_data() | {"log_exposure": self.offset}
 
-    def absolute(self, draws: Array, rng: np.random.Generator) -> Absolute:
-        return {("rate", ""): self.overall_rate * standardise(self, draws, lambda eta, _: np.exp(eta))}
+    def absolute(self, draws: Array, rng: np.random.Generator, scale: Array | float | None = None) -> Absolute:
+        rates = standardise(self, self.population(draws, scale), lambda eta, _: np.exp(eta))
+        return {("rate", ""): self.overall_rate * rates}
+
+    @property
+    def exposures(self) -> Array:
+        return np.bincount(self.data.arm, self.weight * self.data.outcome["exposure"])
 
     def intraclass_correlation(self, draws: Array, scale: Array) -> Array:
         """On the count scale, at the average exposure (Leckie et al., Psychol Methods 2020;25:787)."""
@@ -120,7 +129,10 @@ class NegativeBinomial(RowModel):
         return Check("Excess zeros", p_value >= 0.05, words, seen - expected, p_value)
 
     def prior_words(self) -> list[str]:
-        return ["With variance μ + μ²/θ, 1/√θ has a half-normal prior with scale 1."]
+        return [
+            "For a participant's mean count m over all arms, m/(1 + m) has a uniform prior.",
+            "With variance μ + μ²/θ, 1/√θ has a half-normal prior with scale 1.",
+        ]
 
 
 class Count(Modelled):

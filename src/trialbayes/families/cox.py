@@ -90,13 +90,13 @@ class Cox(Model):
     def baseline_variances(self) -> Array:
         return 1 / self._pieces.sum(axis=1)
 
-    def absolute(self, draws: Array, rng: np.random.Generator) -> Absolute:
+    def absolute(self, draws: Array, rng: np.random.Generator, scale: Array | float | None = None) -> Absolute:
         events = self._pieces.sum(axis=1)
         noise = np.log(rng.gamma(events, size=(len(draws), len(events))) / events)
         # Single precision is twice as fast, and far finer than Monte Carlo error.
-        return self.absolute_at(np.hstack([draws, noise]), np.float32)
+        return self.absolute_at(np.hstack([draws, noise]), None, np.float32)
 
-    def absolute_at(self, points: Array, precision: type = np.float64) -> Absolute:
+    def absolute_at(self, points: Array, scale: float | None = None, precision: type = np.float64) -> Absolute:
         """Within a piece, the jumps keep the proportions that they have at the mean of the points."""
         if not self.horizon:
             return {}

@@ -8,6 +8,7 @@ import numpy as np
 from trialbayes.core.errors import UserError
 from trialbayes.core.scale import Array
 from trialbayes.families.dataset import Dataset
+from trialbayes.priors.mixture import exchangeable
 
 # Stan's likelihoods for weighted rows are slower for each row, so merging must save a lot to pay.
 _WORTH_MERGING = 8
@@ -60,6 +61,8 @@ class Design:
         self.n_shrunk = 0
         if subgroup:
             levels = data.subgroups[subgroup].codes[:, None] == np.arange(len(data.subgroups[subgroup].names))
+            # Deviations are shrunk in coordinates that make the arms exchangeable.
+            arms = arms @ self.deviation_root if shrink else arms
             interactions = (arms[:, :, None] * levels[:, None, :]).reshape(len(arms), -1)
             blocks = [*blocks, interactions] if shrink else [interactions, *blocks[1:]]
             self.n_shrunk = interactions.shape[1] * shrink
@@ -69,6 +72,17 @@ class Design:
         self.group = np.unique(data.group.codes, return_inverse=True)[1] if data.group else np.zeros(0, dtype=int)
         self.n_groups = int(self.group.max(initial=-1)) + 1
         self.size = self.n_fixed + self.n_groups
+
+    @property
+    def deviation_root(self) -> Array:
+        """From a subgroup's shrunken coefficients to each arm's deviation from its common effect."""
+        return np.linalg.cholesky(exchangeable(len(self.arm_shares)))
+
+    @cached_property
+    def arm_levels(self) -> Array:
+        """From the effects and the intercept to each arm's linear predictor, at the mean of all else."""
+        count = len(self.arm_shares)
+        return np.column_stack([np.eye(count + 1)[:, 1:] - self.arm_shares, np.ones(count + 1)])
 
     def _nuisance(self, data: Dataset, subgroup: str | None) -> tuple[list[str], Array]:
         def centred(column: Array) -> Array:

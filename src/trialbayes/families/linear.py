@@ -130,8 +130,8 @@ class Linear(Model):
     def stan_data(self) -> dict[str, Any]:
         return {"products": self.products, "observed": self.observed, "pattern_size": self.counts}
 
-    def absolute(self, draws: Array, rng: np.random.Generator) -> Absolute:
-        effects = draws[:, : self.n_effects]
+    def absolute(self, draws: Array, rng: np.random.Generator, scale: Array | float | None = None) -> Absolute:
+        effects, draws = draws[:, : self.n_effects], self.population(draws, scale)
         overall = draws[:, : self.design.size] @ np.average(self.design.dense, axis=0, weights=self.weight)
         means = (overall - effects @ self.design.arm_shares)[:, None] + np.insert(effects, 0, 0, axis=1)
         return {("mean", ""): self.centre + self.unit * means}

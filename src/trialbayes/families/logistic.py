@@ -9,7 +9,9 @@ from trialbayes.core.formatting import format_number
 from trialbayes.core.scale import Array
 from trialbayes.families.model import Absolute, Check, RowModel, Slopes
 from trialbayes.families.newton import Derivatives
-from trialbayes.families.standardise import standardise
+from trialbayes.families.overall import OverallRisk
+from trialbayes.families.standardise import chunks, standardise
+from trialbayes.priors.mixture import Mixture
 
 
 def _softplus(x: Array) -> Array:
@@ -20,6 +22,13 @@ class Logistic(RowModel):
     stan_family = 1
     name = "logistic regression"
 
+    def prepare(self) -> None:
+        self.overall_risk = OverallRisk(self.design.arm_levels, self.data.sizes() / self.weight.sum())
+
+    def log_likelihoods(self, draws: Array) -> Array:
+        parts = (self.design.predict(draws[part]) for part in chunks(len(draws), len(self.y)))
+        return np.concatenate([self.log_densities(eta, np.zeros(0)) @ self.weight for eta in parts])
+
     def log_densities(self, eta: Array, extra: Array) -> Array:
         return -_softplus((1 - 2 * self.y) * eta)
 
@@ -27,8 +36,54 @@ class Logistic(RowModel):
         risk, none = expit(eta), np.zeros((len(eta), 0))
         return Slopes(self.y - risk, risk * (risk - 1), none, none, lambda _: np.zeros((0, 0)))
 
-    def absolute(self, draws: Array, rng: np.random.Generator) -> Absolute:
-        return {("risk", ""): standardise(self, draws, lambda eta, _: expit(eta))}
+    def risks(self, draws: Array) -> Array:
+        """Each arm's, over the participants and groups that were observed."""
+        return standardise(self, draws, lambda eta, _: expit(eta))
+
+    def _as_if_in(self, arm: int, parameters: Array) -> tuple[Array, Array]:
+        """Everyone's risk if they were in this arm, and the matrix that takes parameters to that case."""
+        change, first = np.eye(self.size), self.n_effects + 1
+        change[:first] = 0
+        change[self.n_effects, :first] = self.design.arm_levels[arm]
+        return expit(self.design.predict(change @ parameters)), change
+
+    def _mean_slope(self, by_eta: Array, change: Array) -> Array:
+        return self.design.project((by_eta * self.weight / self.weight.sum())[:, None])[:, 0] @ change
+
+    def risk_slopes(self, parameters: Array) -> Array:
+        """The gradient of each arm's risk."""
+        cases = (self._as_if_in(arm, parameters) for arm in range(self.n_effects + 1))
+        return np.array([self._mean_slope(risk * (1 - risk), change) for risk, change in cases])
+
+    def log_uniform_risks(self, draws: Array) -> Array:
+        """What a uniform prior on each arm's risk adds to the log posterior under a flat prior on the effects."""
+        assert self.overall_risk
+        stretch = standardise(self, draws, lambda eta, _: expit(eta) * expit(-eta))
+        return np.log(stretch).sum(axis=1) - self.overall_risk.log_density(draws)
+
+    def uniform_risks_derivatives(self, parameters: Array) -> Derivatives:
+        assert self.overall_risk
+        gradient, precision, first = np.zeros(self.size), np.zeros((self.size, self.size)), self.n_effects + 1
+        for arm in range(first):
+            risk, change = self._as_if_in(arm, parameters)
+            spread = risk * (1 - risk)
+            spread /= np.average(spread, weights=self.weight)
+            slope = self._mean_slope(spread * (1 - 2 * risk), change)
+            bend = self.design.gram(spread * (1 - 6 * risk * (1 - risk)) * self.weight / self.weight.sum())
+            gradient, precision = gradient + slope, precision + np.outer(slope, slope) - change.T @ bend @ change
+        replaced = self.overall_risk.derivatives(parameters)
+        gradient[:first] -= replaced[0]
+        precision[:first, :first] -= replaced[1]
+        return gradient, precision
+
+    def log_prior(self, prior: Mixture, draws: Array) -> Array:
+        if not prior.absolute:
+            return super().log_prior(prior, draws)
+        risks = self.risks(draws)
+        return self.log_uniform_risks(draws) + prior.joint_log_density(risks[:, 1:] - risks[:, :1])
+
+    def absolute(self, draws: Array, rng: np.random.Generator, scale: Array | float | None = None) -> Absolute:
+        return {("risk", ""): self.risks(self.population(draws, scale))}
 
     def simulate(self, rows: Array, eta: Array, parameters: Array, rng: np.random.Generator) -> dict[str, Array]:
         return {"y": 1.0 * (rng.random(len(rows)) < expit(eta))}
@@ -47,12 +102,15 @@ class Logistic(RowModel):
         words = f"The rarer outcome occurs {format_number(each, digits=2)} times for each coefficient. {advice}"
         return [Check("Events for each coefficient", each >= 5, words, each)]
 
+    def prior_words(self) -> list[str]:
+        return ["The risk over all arms together has a uniform prior."]
+
 
 class LogBinomial(Logistic):
-    """The control risk is uniform over the values that keep every arm's risk under 1.
+    """The largest of the arms' risks is uniform, whatever the effects, which treats the arms alike.
 
-    It is 1 / (exp(-a) + the largest risk ratio, or 1), which covers that range as `a` runs over all numbers. The change
-    of variable involves the effects, so its Jacobian is counted with the likelihood.
+    The control risk is 1 / (exp(-a) + the largest risk ratio, or 1), which keeps every risk under 1 as `a` runs over
+    all numbers. The change of variable involves the effects, so its Jacobian is counted with the likelihood.
     """
 
     stan_family = 2
@@ -76,32 +134,51 @@ class LogBinomial(Logistic):
         return effects - np.logaddexp(-parameters[..., -1:], effects.max(axis=-1, keepdims=True))
 
     def log_likelihood(self, parameters: Array) -> float:
-        log_risks = self._log_risks(parameters)
-        log_rest = np.log(np.maximum(-np.expm1(log_risks), 1e-300))
-        return float(self.events @ log_risks + self.others @ log_rest + 2 * log_risks[0] - parameters[-1])
+        return float(self.log_likelihoods(parameters))
 
-    def derivatives(self, parameters: Array) -> Derivatives:
+    def log_likelihoods(self, draws: Array) -> Array:
+        log_risks = self._log_risks(draws)
+        log_rest = np.log(np.maximum(-np.expm1(log_risks), 1e-300))
+        log_jacobian = log_risks.max(axis=-1) + log_risks[..., 0] - draws[..., -1]
+        return log_risks @ self.events + log_rest @ self.others + log_jacobian
+
+    def _log_risk_derivatives(self, parameters: Array) -> tuple[Array, Array]:
+        """The gradient of each arm's log risk, and minus the Hessian that they share."""
         log_risks, axes = self._log_risks(parameters), np.eye(self.size)
         by_effects = np.vstack([np.zeros(self.size), axes[:-1]])
         largest, share = by_effects[log_risks.argmax()], np.exp(log_risks[0] - parameters[-1])
-        jacobian = by_effects + share * axes[-1] - (1 - share) * largest
-        odds = 1 / np.expm1(-log_risks)
-        slope = self.events - self.others * odds + 2 * (np.arange(len(odds)) == 0)
-        bend = slope.sum() * share * (1 - share) * np.outer(axes[-1] + largest, axes[-1] + largest)
-        precision = jacobian.T @ (jacobian * (self.others * odds * (1 + odds))[:, None]) + bend
+        bend = share * (1 - share) * np.outer(axes[-1] + largest, axes[-1] + largest)
+        return by_effects + share * axes[-1] - (1 - share) * largest, bend
+
+    def derivatives(self, parameters: Array) -> Derivatives:
+        log_risks, (jacobian, bend) = self._log_risks(parameters), self._log_risk_derivatives(parameters)
+        odds, arms = 1 / np.expm1(-log_risks), np.arange(len(log_risks))
+        slope = self.events - self.others * odds + (arms == 0) + (arms == log_risks.argmax())
+        precision = jacobian.T @ (jacobian * (self.others * odds * (1 + odds))[:, None]) + slope.sum() * bend
         if not self.others.any():
             # When everyone has the event the likelihood is a tent with no curvature, about 1 / n wide.
             precision[:-1, :-1] += np.diag(self.events[1:] ** 2 / 2)
-        return slope @ jacobian - axes[-1], precision
+        return slope @ jacobian - np.eye(self.size)[-1], precision
+
+    def risks(self, draws: Array) -> Array:
+        return np.exp(self._log_risks(draws))
+
+    def risk_slopes(self, parameters: Array) -> Array:
+        return self.risks(parameters)[:, None] * self._log_risk_derivatives(parameters)[0]
+
+    def log_uniform_risks(self, draws: Array) -> Array:
+        log_risks = self._log_risks(draws)
+        return log_risks.sum(axis=-1) - log_risks.max(axis=-1)
+
+    def uniform_risks_derivatives(self, parameters: Array) -> Derivatives:
+        jacobian, bend = self._log_risk_derivatives(parameters)
+        return jacobian.sum(axis=0) - jacobian[self._log_risks(parameters).argmax()], self.n_effects * bend
 
     def extra_prior(self, extra: Array) -> tuple[float, Array, Array]:
         return 0.0, np.zeros(1), np.zeros((1, 1))
 
     def stan_data(self) -> dict[str, Any]:
         return {"arm_events": self.events, "arm_others": self.others}
-
-    def absolute(self, draws: Array, rng: np.random.Generator) -> Absolute:
-        return {("risk", ""): np.exp(self._log_risks(draws))}
 
     def under_control(self, parameters: Array) -> Array:
         return np.full(len(self.y), self._log_risks(parameters)[0])
@@ -113,4 +190,4 @@ class LogBinomial(Logistic):
         return []
 
     def prior_words(self) -> list[str]:
-        return ["The control arm's risk has a uniform prior."]
+        return ["The largest of the arms' risks has a uniform prior."]

@@ -9,11 +9,14 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.special import ndtri
 
 from trialbayes.core.scale import Array
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.design import Design, merge_equal_rows
 from trialbayes.families.newton import Derivatives
+from trialbayes.families.overall import OverallRisk
+from trialbayes.priors.mixture import Mixture
 
 NUISANCE_SD = 10.0
 GROUP_SCALE = 1.0  # of the half-normal prior on the SD between sites or clusters
@@ -51,6 +54,7 @@ class Model:
     n_variances = 0  # the last of the extra parameters, where REML estimates them
     # Set where the subgroups have the hierarchical prior, so that groups get a fixed one.
     fixed_group_sd: float | None = None
+    overall_risk: OverallRisk | None = None  # in place of a normal prior on the intercept
 
     def __init__(self, data: Dataset, subgroup: str | None = None, shrink: bool = False, merge: bool = True) -> None:
         data = data.take(data.known).keeping_subgroup(subgroup)
@@ -71,6 +75,10 @@ class Model:
     def size(self) -> int:
         return self.design.size + self.n_extra
 
+    @property
+    def adjusted(self) -> bool:
+        return bool(self.design.adjusted_for or self.design.n_groups)
+
     def extra(self, parameters: Array) -> Array:
         return parameters[..., self.design.size :]
 
@@ -79,6 +87,9 @@ class Model:
 
     def log_likelihood(self, parameters: Array) -> float:
         raise NotImplementedError
+
+    def log_likelihoods(self, draws: Array) -> Array:
+        return np.array([self.log_likelihood(draw) for draw in draws])
 
     def derivatives(self, parameters: Array) -> Derivatives:
         raise NotImplementedError
@@ -95,6 +106,10 @@ class Model:
         """The log density of the extra parameters' prior, its gradient, and minus its Hessian."""
         return -(extra @ extra) / 2 / NUISANCE_SD**2, -extra / NUISANCE_SD**2, np.eye(len(extra)) / NUISANCE_SD**2
 
+    def log_prior(self, prior: Mixture, draws: Array) -> Array:
+        """What this prior adds to the log posterior under a flat one."""
+        return prior.joint_log_density(draws[..., : self.n_effects] * self.unit)
+
     @property
     def varying(self) -> Array:
         """The coefficients whose SD is estimated."""
@@ -108,28 +123,49 @@ class Model:
         return SUBGROUP_SCALE if self.design.n_shrunk else GROUP_SCALE
 
     def nuisance_precision(self, sd: float = NUISANCE_SD) -> Array:
-        """Of each coefficient's normal prior, with 0 for the effects and the varying ones."""
+        """Of each coefficient's normal prior, with 0 for those that have another."""
         precision = np.full(self.design.size, sd**-2.0)
         precision[self.design.n_fixed :] = self.fixed_group_sd**-2 if self.fixed_group_sd else 0
-        precision[: self.n_effects] = precision[self.varying] = 0
+        precision[: self.n_effects + bool(self.overall_risk)] = precision[self.varying] = 0
         return precision
 
     def stan_data(self) -> dict[str, Any]:
         """The entries of the Stan program's data that this type uses."""
         raise NotImplementedError
 
-    def absolute(self, draws: Array, rng: np.random.Generator) -> Absolute:
-        """What would be seen if everyone analysed were in each arm."""
+    def population(self, draws: Array, scale: Array | float | None) -> Array:
+        """The draws with the observed clusters' intercepts replaced by their normal distribution, whose SD is `scale`.
+
+        Clusters stand for others like them, whereas sites are kept as they are.
+        """
+        if self.data.grouping != "cluster" or scale is None:
+            return draws
+        groups = slice(self.design.n_fixed, self.design.size)
+        order = np.argsort(draws[:, groups].mean(axis=0))
+        shares = np.bincount(self.design.group, self.weight)[order] / self.weight.sum()
+        scores = ndtri((np.cumsum(shares) - shares / 2).clip(1e-9, 1 - 1e-9))
+        scores -= shares @ scores
+        replaced = draws.copy()
+        replaced[:, groups] = np.outer(scale, scores[np.argsort(order)] / np.sqrt(shares @ scores**2))
+        return replaced
+
+    def absolute(self, draws: Array, rng: np.random.Generator, scale: Array | float | None = None) -> Absolute:
+        """What would be seen if everyone analysed were in each arm. `scale` is the SD between groups."""
         raise NotImplementedError
+
+    @property
+    def exposures(self) -> Array:
+        """Each arm's participants, or its time at risk."""
+        return self.data.sizes()
 
     @property
     def baseline_variances(self) -> Array:
         """Of what absolute effects need beyond the parameters: independent errors, each 0 at the estimate."""
         return np.zeros(0)
 
-    def absolute_at(self, points: Array) -> Absolute:
+    def absolute_at(self, points: Array, scale: float | None = None) -> Absolute:
         """With no chance in it, at points that hold the parameters and then those errors."""
-        return self.absolute(points, np.random.default_rng(0))
+        return self.absolute(points, np.random.default_rng(0), scale)
 
     def visit_effects(self, draws: Array) -> dict[str, Array]:
         """The effects at each visit, in the outcome's units."""

@@ -100,8 +100,8 @@ class ProportionalOdds(RowModel):
         levels = {"level_size": np.bincount(self.rank, self.weight)[1:-1], "middle_cut": [self.middle + 1]}
         return stacked | levels | {"group": intercept + 1}
 
-    def absolute(self, draws: Array, rng: np.random.Generator) -> Absolute:
-        cuts = self._cut_points(self.extra(draws))
+    def absolute(self, draws: Array, rng: np.random.Generator, scale: Array | float | None = None) -> Absolute:
+        cuts, draws = self._cut_points(self.extra(draws)), self.population(draws, scale)
         at_most = standardise(self, draws, lambda eta, part: expit(cuts[part, :, None] - eta[:, None]), self.n_extra)
         shares = np.zeros((*at_most.shape[:2], len(self.levels)))
         shares[..., self.seen] = np.diff(at_most, prepend=0, append=1)

@@ -14,6 +14,7 @@ from trialbayes.core.replay import Replay
 from trialbayes.core.scale import Array, Scale
 from trialbayes.core.settings import EventIs, Fraction, Label, MoreIs, OneOrMore, Settings, Size, benefit_sign
 from trialbayes.core.where import Where
+from trialbayes.families.by_arm import ByArm, standardised
 from trialbayes.families.classical import ClassicalFit
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.imputation_keys import Imputation
@@ -48,7 +49,7 @@ Effect = float | Absolute
 
 # Keys that describe a result but cannot change a fit.
 WORDS = {"title", "note", "claims"}
-QUESTIONS = {"important", "margin", "thresholds", "control_risks", "credible"}
+QUESTIONS = {"important", "hoped_for", "margin", "thresholds", "control_risks", "credible"}
 
 
 class Outcome(Settings):
@@ -64,6 +65,8 @@ class Outcome(Settings):
     """Whether a higher count or score, or a later level, is worse or better. Required where there is no event."""
     important: Effect | None = None
     """The smallest benefit that matters, on the model's measure or as `{risk_difference: ...}`."""
+    hoped_for: Effect | None = None
+    """The effect that the trial was sized for. Where given, it replaces `important` in building named priors."""
     margin: Effect | None = None
     """The non-inferiority margin: the largest harm that is acceptable. Equivalence mirrors it."""
     thresholds: OneOrMore[Effect] = []
@@ -90,6 +93,15 @@ class Outcome(Settings):
         """Whether a risk difference is reported, so that questions may be put in its terms."""
         return False
 
+    @property
+    def takes_absolute_priors(self) -> bool:
+        """Whether its model can be fitted under a prior on the risk difference."""
+        return False
+
+    def marginal_measure(self, adjusted: bool) -> str | None:
+        """The ratio that carries the effect on a whole population over to another control risk."""
+        return self.model_measure if self.has_event and self.scale.is_ratio and not adjusted else None
+
     def derived_measures(self, adjusted: bool) -> tuple[str, ...]:
         """What is reported beside the model's measure."""
         return ()
@@ -103,6 +115,11 @@ class Outcome(Settings):
         direction = self.event_is or self.more_is
         assert direction
         return Scale(self.model_measure, benefit_sign(direction))
+
+    @property
+    def lead_scale(self) -> Scale:
+        """That on which the trial's main question is put."""
+        return self.scale if self.margin is None else self.on_scale(self.margin)[0]
 
     def on_scale(self, effect: Effect) -> tuple[Scale, float]:
         if isinstance(effect, Absolute):
@@ -130,6 +147,7 @@ class Outcome(Settings):
             other = f", not `{'more_is' if self.has_event else 'event_is'}`" if wrong else ""
             raise ValueError(f"Say which direction is benefit, with {keys}{other}.")
         self._check_effect("important", self.important, 1)
+        self._check_effect("hoped_for", self.hoped_for, 1)
         self._check_effect("margin", self.margin, -1)
         for threshold in self.thresholds:
             self._check_effect("thresholds", threshold, 0)
@@ -236,16 +254,17 @@ class Modelled(Outcome):
         assert isinstance(model, RowModel)
         return mixed_fit(model, plain.parameters) if model.design.n_groups else plain
 
-    def direct_absolute(self, data: Dataset) -> dict[Quantity, tuple[Array, Array]]:
-        """Each arm's Kaplan-Meier estimates and their covariance, which need no model."""
+    def absolute(self, model: Model, fit: ClassicalFit) -> dict[Quantity, ByArm]:
+        """The frequentist estimates of what would be seen if everyone analysed were in each arm."""
+        return standardised(model, fit)
+
+    def direct_absolute(self, data: Dataset) -> dict[Quantity, ByArm]:
+        """Each arm's Kaplan-Meier estimates, which stand beside those of an adjusted model."""
         return {}
 
     def tests(self, data: Dataset) -> list[dict[str, Any]]:
         """Further tests of no difference: `test`, `arm`, `statistic`, `df` and `p_value`."""
         return []
-
-    def control_risk(self, data: Dataset) -> float | None:
-        return None
 
     def two_by_two(self, data: Dataset) -> list[tuple[int, int]]:
         """Each arm's events and participants, where the outcome is no more than that."""

@@ -11,6 +11,7 @@ from trialbayes.core.formatting import format_exact
 from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Array
 from trialbayes.core.settings import Label, OneOrMore, Positive
+from trialbayes.families.by_arm import ByArm
 from trialbayes.families.classical import ClassicalFit, restricted_fit
 from trialbayes.families.cox import Cox
 from trialbayes.families.dataset import Dataset
@@ -68,6 +69,9 @@ class Survival(Modelled):
     @property
     def columns(self) -> list[str]:
         return [name for name in (self.time, self.column) if name]
+
+    def marginal_measure(self, adjusted: bool) -> str | None:
+        return "cumulative_hazard_ratio" if self.horizon else super().marginal_measure(adjusted)
 
     def derived_measures(self, adjusted: bool) -> tuple[str, ...]:
         return ("rmst_difference", "risk_difference") if self.horizon else ()
@@ -130,14 +134,18 @@ class Survival(Modelled):
             [(1 - curve.survival(self.horizon), curve.variance(self.horizon)), curve.restricted_mean(self.horizon)]
         )
 
-    def direct_absolute(self, data: Dataset) -> dict[Quantity, tuple[Array, Array]]:
+    def absolute(self, model: Model, fit: ClassicalFit) -> dict[Quantity, ByArm]:
+        return super().absolute(model, fit) if model.adjusted else self.direct_absolute(model.data)
+
+    def direct_absolute(self, data: Dataset) -> dict[Quantity, ByArm]:
         if not self.horizon or data.grouping == "cluster":
             return {}
         risk, rmst = np.stack([self._at_horizon(arm) for arm in data.known_by_arm()], axis=-1)
-        return {("risk", ""): (risk[0], np.diag(risk[1])), ("rmst", ""): (rmst[0], np.diag(rmst[1]))}
-
-    def control_risk(self, data: Dataset) -> float | None:
-        return float(self._at_horizon(data.known_by_arm()[0])[0, 0]) if self.horizon else None
+        sizes = data.take(data.known).sizes()
+        return {
+            (name, ""): ByArm(values, np.diag(variances), "Kaplan-Meier", most=most, sizes=sizes, plentiful=True)
+            for name, (values, variances), most in (("risk", risk, 1.0), ("rmst", rmst, self.horizon))
+        }
 
     def tests(self, data: Dataset) -> list[dict[str, Any]]:
         if data.grouping == "cluster":

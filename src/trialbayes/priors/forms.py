@@ -11,6 +11,7 @@ from trialbayes.priors.turner import Comparison, OutcomeKind
 Rule = Literal[
     "flat",
     "weak",
+    "uniform",
     "sceptical",
     "enthusiastic",
     "pessimistic",
@@ -27,6 +28,8 @@ Rule = Literal[
     "pessimistic_strong",
 ]
 RULES: tuple[str, ...] = get_args(Rule)
+# Priors that stand for no belief. Their names cannot be given to others.
+REFERENCES = ("flat", "weak", "uniform")
 ZAMPIERI = tuple(rule for rule in RULES if "_" in rule)
 
 _FORMS = (
@@ -173,4 +176,4 @@ class Prior(Settings):
     @property
     def is_hypothesis(self) -> bool:
         """Whether its width is somebody's belief, as a Bayes factor requires."""
-        return self.rule not in ("flat", "weak")
+        return self.rule not in REFERENCES

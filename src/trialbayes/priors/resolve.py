@@ -1,6 +1,6 @@
 """From a prior as the user wrote it to its normal mixture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -9,14 +9,21 @@ from trialbayes.core.errors import UserError
 from trialbayes.core.scale import Scale
 from trialbayes.priors.forms import ZAMPIERI, Component, Prior
 from trialbayes.priors.meta import condense, meta_analyse
-from trialbayes.priors.mixture import FLAT, Mixture
+from trialbayes.priors.mixture import FLAT, UNIFORM, Mixture
 from trialbayes.priors.published import interval_moments
 
 # Signal-to-noise ratios of 23,551 Cochrane trials (van Zwet et al., NEJM Evid 2024;3:EVIDoa2300003).
 COCHRANE = Mixture.of([0.32, 0.31, 0.30, 0.07], 0, [0.61, 1.42, 2.16, 5.64])
+# In weak SDs. Its tails let a very large effect stand.
+WEAK = Mixture.of([0.9, 0.1], 0, [1, 5])
 # Zampieri et al., Am J Respir Crit Care Med 2021;203:543.
 _NEUTRAL_LOG_SD = {"weak": 5.0, "moderate": np.log(2) / ndtri(0.975), "strong": np.log(1.5) / ndtri(0.975)}
 _BEYOND_NULL = {"weak": 0.30, "moderate": 0.15, "strong": 0.05}
+# As multiples of an effect. The sceptic about non-inferiority expects the margin, and the enthusiast no difference.
+_CENTRES = {
+    "benefit": {"sceptical": 0, "enthusiastic": 1, "optimistic": 1, "pessimistic": -1},
+    "margin": {"sceptical": 1, "enthusiastic": 0, "pessimistic": 2},
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,9 @@ class Context:
     unit: float | None = None  # the pooled SD, for a mean difference
     se: float | None = None  # of the trial's estimate
     n: float | None = None  # participants behind that estimate, over both arms
+    hoped_for: float | None = None
+    # The same on the risk difference, where a prior can be put on that. An effect is known on one of the two only.
+    absolute: "Context | None" = None
 
     @property
     def weak_sd(self) -> float | None:
@@ -39,9 +49,20 @@ class Context:
         return self.n * (self.se / sd) ** 2 if self.n and self.se else None
 
 
-def default_priors(has_weak: bool, has_important: bool) -> dict[str, Prior]:
-    rules = ["weak"] * has_weak + ["flat"] + ["sceptical", "enthusiastic", "pessimistic"] * has_important
+def default_priors(context: Context) -> dict[str, Prior]:
+    """The first is the primary one. With a margin, a prior centred on no effect would favour non-inferiority."""
+    scales = [context, *filter(None, [context.absolute])]
+    weak = ["weak"] * (context.weak_sd is not None)
+    has_margin = any(each.margin is not None for each in scales)
+    rules = ["uniform"] * bool(context.absolute) + ["flat", *weak] if has_margin else [*weak, "flat"]
+    if any(effect is not None for each in scales for effect in (each.margin, each.hoped_for, each.important)):
+        rules += ["sceptical", "enthusiastic", "pessimistic"]
     return {rule: Prior.model_validate(rule) for rule in rules}
+
+
+def outweighs(written: Prior, prior: Mixture, context: Context) -> bool:
+    """Whether a prior whose width nobody chose holds more information than the trial. `context` is on its measure."""
+    return written.needs_important and context.se is not None and prior.sd < context.se
 
 
 def expand(priors: dict[str, Prior]) -> dict[str, Prior]:
@@ -122,7 +143,11 @@ def _by_rule(rule: str, context: Context) -> Mixture:
     if rule == "flat":
         return FLAT
     if rule == "weak":
-        return Mixture.normal(0, _weak_sd(context, "`weak`"))
+        return WEAK.scaled(_weak_sd(context, "`weak`"))
+    if rule == "uniform":
+        if not context.absolute:
+            raise UserError("`uniform` is a prior on each arm's risk, so it needs a binary outcome. Use `flat`.")
+        return UNIFORM
     if rule == "cochrane":
         if context.se is None:
             raise UserError("`cochrane` is scaled by a trial's standard error, and there is none here.")
@@ -134,11 +159,13 @@ def _by_rule(rule: str, context: Context) -> Mixture:
                 f"Zampieri's neutral priors are for ratios. Give a prior on the {context.scale.name} an `sd`."
             )
         return Mixture.normal(0, _NEUTRAL_LOG_SD[strength])
-    if context.margin is not None and not strength:
-        # The sceptic about non-inferiority expects the margin, and the enthusiast expects no difference.
-        centre = {"sceptical": 1, "enthusiastic": 0, "pessimistic": 2}[belief] * context.margin
-        return Mixture.normal(centre, abs(context.margin) / ndtri(0.95))
-    if context.important is None:
-        raise UserError(f"The prior `{rule}` is built from `important`, the smallest effect that matters. Give it.")
-    centre = {"sceptical": 0, "enthusiastic": 1, "optimistic": 1, "pessimistic": -1}[belief] * context.important
-    return Mixture.normal(centre, abs(context.important) / ndtri(1 - _BEYOND_NULL[strength or "strong"]))
+    for effect in ("margin", "hoped_for", "important")[bool(strength) :]:
+        for own in (context, *filter(None, [context.absolute])):
+            if (value := getattr(own, effect)) is not None:
+                centre = _CENTRES["margin" if effect == "margin" else "benefit"][belief] * value
+                prior = Mixture.normal(centre, abs(value) / ndtri(1 - _BEYOND_NULL[strength or "strong"]))
+                return replace(prior, absolute=own is not context)
+    raise UserError(
+        f"The prior `{rule}` is built from `hoped_for`, the effect that the trial was sized for, or else from "
+        f"`important`. Give one of them as {'an' if context.scale.name[0] == 'o' else 'a'} {context.scale.name}."
+    )

@@ -35,12 +35,16 @@ class Gate:
 class Diagnostics:
     sampler: str
     draws: int
-    rhat: float
+    rhat: float | None  # None for draws that are not chains
     ess_bulk: float
     ess_tail: float
     divergences: int | None = None
     pareto_k: float | None = None
     adapt_delta: float | None = None
+
+    @property
+    def mixed(self) -> bool:
+        return self.rhat is None or self.rhat < RHAT_LIMIT
 
     def shortfall(self, gate: Gate) -> float:
         """How many times more draws would reach the effective sample sizes."""
@@ -49,7 +53,7 @@ class Diagnostics:
     def faults(self, gate: Gate) -> list[str]:
         # Each is written so that NaN fails.
         found = {
-            f"R-hat is {self.rhat:.3f}, not under {RHAT_LIMIT}": not self.rhat < RHAT_LIMIT,
+            f"R-hat is {self.rhat or 1:.3f}, not under {RHAT_LIMIT}": not self.mixed,
             f"{self.divergences} transitions diverged": bool(self.divergences),
             f"the bulk ESS is {self.ess_bulk:,.0f}, under {gate.ess_bulk:,.0f}": not self.ess_bulk >= gate.ess_bulk,
             f"the tail ESS is {self.ess_tail:,.0f}, under {gate.ess_tail:,.0f}": not self.ess_tail >= gate.ess_tail,
@@ -79,20 +83,19 @@ def diagnose(
 ) -> Diagnostics:
     """Both arrays are chains by draws by parameters. The effects get every diagnostic, and the others split R-hat.
 
-    Draws that are not chains bring their own bulk and tail `ess`.
+    Draws that are not chains bring their own bulk and tail `ess`, and have no R-hat.
     """
+    size = effects.shape[0] * effects.shape[1]
+    if ess:
+        return Diagnostics(sampler, size, None, *ess, **more)
     stats, axes = arviz(), {"chain_axis": 0, "draw_axis": 1}
     rhats = [
         stats.rhat(effects, method="rank", **axes),
         *[stats.rhat(others, method="split", **axes)] * bool(others.size),
     ]
-    bulk, tail = ess or (
-        float(np.min(stats.ess(effects, method="bulk", **axes))),
-        float(np.min(stats.ess(effects, method="tail", prob=(0.05, 0.95), **axes))),
-    )
-    return Diagnostics(
-        sampler, effects.shape[0] * effects.shape[1], float(np.max(np.hstack(rhats))), bulk, tail, **more
-    )
+    bulk = float(np.min(stats.ess(effects, method="bulk", **axes)))
+    tail = float(np.min(stats.ess(effects, method="tail", prob=(0.05, 0.95), **axes)))
+    return Diagnostics(sampler, size, float(np.max(np.hstack(rhats))), bulk, tail, **more)
 
 
 def smooth_weights(log_ratios: Array) -> tuple[Array, float]:

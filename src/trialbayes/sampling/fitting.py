@@ -9,22 +9,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
 from trialbayes.core.digests import derive_seed
 from trialbayes.families.approximate import approximate, under_prior
-from trialbayes.families.context import Survey
+from trialbayes.families.context import IMPROPER, Survey
 from trialbayes.priors.mixture import FLAT, Mixture
+from trialbayes.priors.several import kept_by_reweighting
 from trialbayes.sampling.coordinates import Coordinates
-from trialbayes.sampling.diagnostics import PARETO_LIMIT, RHAT_LIMIT, Fit, Gate, judge
+from trialbayes.sampling.diagnostics import PARETO_LIMIT, Fit, Gate, judge
 from trialbayes.sampling.pools import ChainPool, LaplacePool, rounded_up
-from trialbayes.sampling.reweighting import kept_by_reweighting
 from trialbayes.sampling.stan import Care, Program, Sampler, StanError
 
-IMPROPER = (
-    "The data are separated: the best-fitting effect is infinite, as when an arm has no events. "
-    "The posterior under a flat prior is then improper."
-)
 _CARE = (Care(0.8, 150, "unit_e"), Care(0.95, 500, "diag_e"), Care(0.99, 1000, "diag_e"), Care(0.999, 1000, "dense_e"))
 _MOST_GROWTH = 4.0  # of the number of draws, at one retry
 _HOPELESS = 20.0  # a shortfall in ESS that no further care will make up
@@ -44,7 +38,7 @@ class Fitter:
         self._lock = threading.Lock()
 
     def fit(self, name: str, prior: Mixture) -> Fit:
-        if prior.is_flat and self.survey.separation.effects:
+        if prior.is_improper and self.survey.separation.effects:
             return Fit(None, reason=IMPROPER)
         seed = derive_seed(self.seed, name)
         if self.gate.sampler == "auto" and not self.survey.separation.anywhere:
@@ -57,7 +51,7 @@ class Fitter:
         return self._by_nuts(prior, seed)
 
     def _coordinates(self, prior: Mixture) -> Coordinates:
-        if prior.is_flat:
+        if prior.is_improper:
             return Coordinates.of(self.survey.shape)
         start = self.survey.shape.typical[1].at
         return Coordinates.of(approximate(under_prior(self.model, prior, start), start))
@@ -79,9 +73,9 @@ class Fitter:
         return ChainPool(self.sampler, self._coordinates(FLAT), first, care, self.seed)
 
     def _shortcuts(self, prior: Mixture, seed: int) -> Iterator[Fit]:
-        means, sds = (part * self.model.unit for part in self.survey.shape.effect_moments())
-        z = np.linspace(-12, 12, 2401)[:, None]
-        kept = kept_by_reweighting(prior.log_density(means + sds * z), z)
+        # The shared draws say too little of how a prior on the risks would weight them.
+        effects = self.survey.shape.effect_normal()
+        kept = 0.0 if prior.absolute else kept_by_reweighting(prior.scaled(1 / self.model.unit), *effects)
         if len(self.model.varying):
             if kept > _LEAST_KEPT and len(self.model.weight) >= _SHARE_NUTS_FROM:
                 with self._lock:
@@ -94,7 +88,7 @@ class Fitter:
                 shared = self._shared_laplace
             yield from self._by_laplace(shared, prior, kept, seed)
         # A mixture may give the posterior a second mode, which draws from around the first would never show.
-        if len(prior.weights) == 1 and kept < 0.9:
+        if len(prior.weights) <= 1 and kept < 0.9:
             yield from self._by_laplace(self._laplace_pool(prior, seed), FLAT, 1.0, seed)
 
     def _by_laplace(self, pool: LaplacePool, further_prior: Mixture, kept: float, seed: int) -> Iterator[Fit]:
@@ -138,7 +132,7 @@ class Fitter:
             # More draws help only a chain that nearly mixes well enough. Any other needs more care first.
             if not divergences and shortfall < _MOST_GROWTH:
                 # R-hat may fail on a slow nuisance parameter, such as a dispersion near 0, whatever the effect's ESS.
-                least = 1.2 if fit.diagnostics.rhat < RHAT_LIMIT else 2.5
+                least = 1.2 if fit.diagnostics.mixed else 2.5
                 draws = rounded_up(min(draws * max(1.35 * shortfall, least), 2 * _MOST_GROWTH * usual))
             level = min(level + bool(divergences or shortfall > 2 or attempt), len(_CARE) - 1)
         return failed

@@ -8,7 +8,6 @@ import numpy as np
 
 from trialbayes.core.digests import derive_seed
 from trialbayes.core.scale import Array
-from trialbayes.families.model import Model
 from trialbayes.priors.mixture import FLAT, Mixture
 from trialbayes.sampling.coordinates import Coordinates
 from trialbayes.sampling.diagnostics import Fit, judge, smooth_weights
@@ -22,10 +21,6 @@ _SAME_NORMAL = 0.05
 def rounded_up(draws: float) -> int:
     """To a number that splits evenly into chains and batches."""
     return CHAINS * 50 * int(np.ceil(draws / CHAINS / 50))
-
-
-def _log_prior(model: Model, prior: Mixture, parameters: Array) -> Array:
-    return prior.log_density(parameters[:, : model.n_effects] * model.unit).sum(axis=1)
 
 
 @dataclass
@@ -54,7 +49,7 @@ class LaplacePool:
         log_posterior, log_normal, z = table[:, 0], table[:, 1], table[:, 2:]
         parameters = self.coordinates.parameters(z)[0]
         effects = parameters[:, : model.n_effects]
-        weights, pareto_k = smooth_weights(log_posterior - log_normal + _log_prior(model, further_prior, parameters))
+        weights, pareto_k = smooth_weights(log_posterior - log_normal + model.log_prior(further_prior, parameters))
         ess = weighted_ess(effects, weights)
         if np.ptp(log_normal + (z**2).sum(axis=1) / 2) < _SAME_NORMAL:
             axes = self.coordinates.basis[: model.n_effects].T
@@ -99,7 +94,7 @@ class ChainPool:
     def reweighted(self, draws: float, further_prior: Mixture, seed: int) -> Fit:
         """Repeats of a draw stay side by side, so the usual ESS counts what the weights cost."""
         (parameters, scale, divergences), model = self._at_least(draws), self.sampler.model
-        weights, pareto_k = smooth_weights(_log_prior(model, further_prior, parameters))
+        weights, pareto_k = smooth_weights(model.log_prior(further_prior, parameters))
         chosen = resample(parameters[:, : model.n_effects], weights, seed).reshape(CHAINS, -1)
         more = {"divergences": divergences, "adapt_delta": self.care.adapt_delta, "pareto_k": pareto_k}
         return judge("nuts", model, parameters[chosen], scale[chosen], **more)

@@ -45,7 +45,7 @@ def _reported(model: Model, fit: Fit, seed: int) -> SavedDraws:
     variables: dict[str, tuple[tuple[str, ...], Array]] = {}
     labels = {"arm": model.data.arms, "treatment": model.data.arms[1:]}
     variables["effect"] = (("treatment",), draws[:, : model.n_effects] * model.unit)
-    absolute = model.absolute(draws, np.random.default_rng(seed))
+    absolute = model.absolute(draws, np.random.default_rng(seed), None if fit.scale is None else fit.scale.ravel())
     for quantity in dict.fromkeys(quantity for quantity, _ in absolute):
         if levels := [level for name, level in absolute if name == quantity and level]:
             variables[quantity] = (("arm", "level"), np.dstack([absolute[quantity, level] for level in levels]))

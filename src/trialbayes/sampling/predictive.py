@@ -27,8 +27,8 @@ def predictive_checks(model: Model, draws: Array, prior: Mixture, rng: np.random
         return []
     results = []
     stages = {"posterior": draws[:, : model.n_effects]}
-    if not prior.is_flat:
-        stages["prior"] = prior.sample(rng, (_REPLICATES, model.n_effects)) / model.unit
+    if not (prior.is_flat or prior.absolute):
+        stages["prior"] = prior.sample(rng, _REPLICATES, model.n_effects) / model.unit
     everyone = np.repeat(np.arange(len(model.weight)), np.round(model.weight).astype(int))
     arms = [model.data.arm[everyone] == arm for arm in range(len(model.data.arms))]
     found: dict[str, list[list[dict[str, float]]]] = {stage: [] for stage in stages}

@@ -9,12 +9,6 @@ _STRATUM_EDGES = np.linspace(-3.3, 3.3, 67)  # in SDs
 _LEAST_IN_STRATUM = 5
 
 
-def kept_by_reweighting(log_prior: Array, z: Array) -> float:
-    """The share of standard normal draws that a prior would keep, given its log density at `z` for each effect."""
-    ratio, density = np.exp(log_prior - log_prior.max(axis=0)), np.exp(-(z**2) / 2)
-    return float(np.prod((ratio * density).sum(0) ** 2 / (ratio**2 * density).sum(0) / density.sum()))
-
-
 def weighted_ess(effects: Array, weights: Array) -> tuple[float, float]:
     """The least bulk and tail ESS over the effects, for independent draws (Vehtari et al., JMLR 2024;25:72).
 

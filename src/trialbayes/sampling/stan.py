@@ -77,6 +77,12 @@ class Sampler:
         sizes |= {"n_extra": model.n_extra, "n_rows": len(data["x"]), "n_events": len(data["event_row"])}
         sizes |= {"n_patterns": patterns, "n_visits": visits, "n_columns": data["products"].shape[-1]}
         priors = {"nuisance_precision": model.nuisance_precision(), "nuisance_sd": NUISANCE_SD}
+        overall = model.overall_risk
+        priors |= {
+            "overall_shares": overall.shares if overall else [],
+            "overall_offset": overall.offset if overall else 0,
+        }
+        priors |= {"arm_levels": model.design.arm_levels}
         varying = {"n_varying": len(model.varying), "varying": model.varying + 1, "scale_prior": model.scale_prior}
         return _as_json({"family": model.stan_family} | sizes | data | priors | varying)
 
@@ -85,7 +91,9 @@ class Sampler:
         """Stan's data file, in a private folder that goes when the fit ends, because it holds participant rows."""
         prior = prior.scaled(1 / self.model.unit)
         mixture = {"prior_weight": prior.weights, "prior_mean": prior.means, "prior_sd": prior.sds}
-        own = _as_json({"n_components": len(prior.weights)} | mixture | coordinates.stan_data())
+        own = _as_json(
+            {"n_components": len(prior.weights), "on_risks": int(prior.absolute)} | mixture | coordinates.stan_data()
+        )
         with tempfile.TemporaryDirectory(prefix="trialbayes-") as folder:
             data = Path(folder) / "data.json"
             data.write_text(f"{self._model_json[:-1]}, {own[1:]}")

@@ -33,7 +33,9 @@ class Truth:
         """The true effects, with a row for each treatment arm."""
         return np.array(
             [
-                np.clip(e.sample(rng, size), -self.widest, self.widest) if isinstance(e, Mixture) else np.full(size, e)
+                np.clip(e.sample(rng, size, 1)[:, 0], -self.widest, self.widest)
+                if isinstance(e, Mixture)
+                else np.full(size, e)
                 for e in self.effects
             ]
         )

@@ -20,8 +20,9 @@ from trialbayes.sampling.predictive import predictive_checks
 def _of_data(request: Request, outcome: Modelled, findings: Findings) -> dict[str, Any]:
     data, seed = Dataset.load(request.inputs["data"]), request.settings["seed"]
     fitted = [name for name, belief in findings.beliefs.items() if not belief.reason]
-    # A flat prior predicts nothing, so the first proper one is shown where there is one.
-    shown = min(fitted, key=lambda name: findings.beliefs[name].prior.is_flat, default=None)
+    # The first prior that predicts the model's effect by itself is shown, where there is one.
+    priors = {name: findings.beliefs[name].prior for name in fitted}
+    shown = min(fitted, key=lambda name: priors[name].is_flat or priors[name].absolute, default=None)
     checks = []
     if shown:
         draws = np.array(read_json(request.inputs["fits"])["fits"][shown]["parameters"])
@@ -36,7 +37,7 @@ def _of_data(request: Request, outcome: Modelled, findings: Findings) -> dict[st
 def run(request: Request) -> None:
     outcome = load_outcome(request.settings["outcome"])
     findings = load_findings(outcome, request.settings, request.inputs)
-    curves = effect_curves(findings, read_json(request.inputs["summary"])["tables"]["sensitivity"])
+    curves = effect_curves(findings)
     of_data = (
         _of_data(request, outcome, findings) if isinstance(outcome, Modelled) else {"data": None, "predictive": None}
     )

@@ -24,7 +24,7 @@ def run(request: Request) -> None:
         observed = Survey.of(outcome.model(data))
         sets = analysed_sets(outcome, data, settings["seed"])
         surveys = [observed if each is data else Survey.of(outcome.model(each)) for each in sets]
-        context = make_context(outcome, outcome.control_risk(data), observed.precision)
+        context = make_context(outcome, observed.precision)
         priors = {name: resolve(prior, context) for name, prior in (outcome.priors or {}).items()}
     program = Program(read_json(request.inputs["program"]), request.threads)
     posteriors = sample_posteriors(program, surveys, priors, Gate(**settings["sampling"]), settings["seed"])

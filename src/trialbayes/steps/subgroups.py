@@ -21,7 +21,7 @@ def run(request: Request) -> None:
     tables: Tables = {"subgroups": [], "subgroup_diagnostics": []}
     with located(settings["file"], settings["place"]):
         overall = Survey.of(outcome.model(data))
-        name, prior = primary_prior(outcome, data, overall)
+        name, prior = primary_prior(outcome, overall)
         for column in data.subgroups:
             model = outcome.model(data, subgroup=column, shrink=True)
             fit = fit_shrunken(program, overall, model, prior, gate, settings["seed"], column)

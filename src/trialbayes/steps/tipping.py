@@ -16,7 +16,7 @@ def run(request: Request) -> None:
     with located(settings["file"], settings["place"]):
         if is_imputed(outcome, data):
             observed = Survey.of(outcome.model(data))
-            name, prior = primary_prior(outcome, data, observed)
+            name, prior = primary_prior(outcome, observed)
             labels = settings["names"] | {"prior": name}
             rows = [labels | row for row in tipping_rows(outcome, data, observed, prior, settings["seed"])]
     write_json(request.outputs["summary"], {"tables": {"missing_tipping": rows}})

@@ -4,9 +4,10 @@ from typing import Any
 
 from trialbayes.core.errors import Problem, Problems, UserError, listing, located, nearest
 from trialbayes.core.labels import label_key
-from trialbayes.families.outcome import Absolute, Modelled, Outcome
+from trialbayes.families.context import prior_context
+from trialbayes.families.outcome import Modelled, Outcome
 from trialbayes.families.registry import FAMILIES
-from trialbayes.priors.forms import Prior
+from trialbayes.priors.forms import REFERENCES, Prior
 from trialbayes.priors.resolve import Context, default_priors, expand, resolve
 from trialbayes.readers.settings_file import SettingsFile
 from trialbayes.sequential.looks import check_replay
@@ -69,11 +70,9 @@ def _outcome(keys: dict[str, Any], trial: Trial, file: SettingsFile, at: Keys, s
         _check_against_trial(outcome, trial)
         if isinstance(outcome, Modelled) and outcome.replay:
             check_replay(outcome)
-        has_weak = outcome.scale.is_ratio or kind != "estimate"
-        priors = expand(
-            outcome.priors or default_priors(has_weak, outcome.important is not None or outcome.margin is not None)
-        )
-    _check_priors(priors, outcome, has_weak, file, at)
+        context = prior_context(outcome, None)
+        priors = expand(outcome.priors or default_priors(context))
+    _check_priors(priors, context, file, at)
     return outcome.model_copy(update={"priors": priors})
 
 
@@ -98,19 +97,11 @@ def _check_against_trial(outcome: Outcome, trial: Trial) -> None:
         )
 
 
-def _check_priors(priors: dict[str, Prior], outcome: Outcome, has_weak: bool, file: SettingsFile, at: Keys) -> None:
-    """Resolves each prior with stand-ins for what only the data can tell, so that its mistakes show before any fit."""
-    scale = outcome.scale
-
-    def link(effect: float | Absolute | None) -> float | None:
-        return None if effect is None else 1.0 if isinstance(effect, Absolute) else scale.to_link(effect)
-
-    size = getattr(outcome, "n", 1.0)
-    context = Context(scale, link(outcome.important), link(outcome.margin), 1.0 if has_weak else None, 1.0, size)
+def _check_priors(priors: dict[str, Prior], context: Context, file: SettingsFile, at: Keys) -> None:
     problems = Problems()
     for name, prior in priors.items():
         place = file.place(*at, "priors", name)
-        if label_key(name) == "frequentist" or (name in ("flat", "weak") and prior.rule != name):
+        if label_key(name) == "frequentist" or (name in REFERENCES and prior.rule != name):
             problems.found.append(
                 Problem(f"The name '{name}' has a fixed meaning. Rename this prior.", file.name, place)
             )

@@ -1,0 +1,86 @@
+"""Score statistics that compare two arms' risks or rates (Miettinen and Nurminen, Stat Med 1985;4:213).
+
+Sizes need not be whole, so the same statistics serve any estimates whose effective sizes are known.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+Pair = tuple[float, float]  # the treated arm, then the one that it is compared with
+
+_HALVINGS = 64
+_FURTHEST_LOG_RATIO = 35.0
+
+
+def _root(falling: Callable[[float], float], low: float, high: float) -> float:
+    """Where a falling function passes 0, or the end nearest to that. It is never asked for its value at an end."""
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        if not low < middle < high:
+            break
+        low, high = (middle, high) if falling(middle) > 0 else (low, middle)
+    return (low + high) / 2
+
+
+@dataclass(frozen=True)
+class Link:
+    """How an effect on this scale takes the control's risk to the treated one's."""
+
+    treated: Callable[[float, float], float]
+    slope: Callable[[float], float]  # of the risk by its link
+    controls: Callable[[float], Pair]  # the control risks that the effect allows
+    reach: float
+
+
+def _odds_times(risk: float, factor: float) -> float:
+    return risk * factor / (1 - risk + risk * factor)
+
+
+DIFFERENCE = Link(lambda risk, d: risk + d, lambda _: 1.0, lambda d: (max(0, -d), min(1, 1 - d)), 1.0)
+RATIO = Link(lambda risk, d: risk * math.exp(d), float, lambda d: (0, min(1, math.exp(-d))), _FURTHEST_LOG_RATIO)
+ODDS_RATIO = Link(
+    lambda risk, d: _odds_times(risk, math.exp(d)), lambda risk: risk * (1 - risk), lambda _: (0, 1), 25.0
+)
+HAZARD_RATIO = Link(
+    lambda risk, d: -math.expm1(math.log1p(-risk) * math.exp(d)),
+    lambda risk: (risk - 1) * math.log1p(-risk),
+    lambda _: (0, 1),
+    15.0,
+)
+
+
+def _inside(risk: float) -> float:
+    return min(max(risk, 1e-100), 1 - 1e-15)
+
+
+def risks_statistic(link: Link, risks: Pair, sizes: Pair, effect: float) -> float:
+    """Standard normal when `effect` is true, and positive where the data show a larger one."""
+
+    def arms(control: float) -> list[tuple[float, float]]:
+        """Each arm's residual and its variance on the link scale, where the effect holds."""
+        fitted = (_inside(link.treated(_inside(control), effect)), _inside(control))
+        return [
+            ((seen - risk) / link.slope(risk), risk * (1 - risk) / (size * link.slope(risk) ** 2))
+            for seen, risk, size in zip(risks, fitted, sizes, strict=True)
+        ]
+
+    best = _root(lambda control: sum(gap / variance for gap, variance in arms(control)), *link.controls(effect))
+    (treated_gap, treated_variance), (control_gap, control_variance) = arms(best)
+    return (treated_gap - control_gap) / math.sqrt(treated_variance + control_variance)
+
+
+def rates_statistic(rates: Pair, exposures: Pair, difference: float) -> float:
+    """The same for a difference of Poisson rates."""
+    events, total = (rates[0] * exposures[0], rates[1] * exposures[1]), sum(exposures)
+    linear = total * difference - sum(events)
+    control = (math.sqrt(max(linear**2 + 4 * total * events[1] * difference, 0)) - linear) / (2 * total)
+    variance = max(control + difference, 0) / exposures[0] + max(control, 0) / exposures[1]
+    return (rates[0] - rates[1] - difference) / math.sqrt(variance) if variance else 0.0
+
+
+def score_limits(statistic: Callable[[float], float], critical: float, reach: float) -> Pair:
+    """The effects within `reach` of none that the statistic does not reject."""
+    return _root(lambda x: statistic(x) - critical, -reach, reach), _root(
+        lambda x: statistic(x) + critical, -reach, reach
+    )
