@@ -14,9 +14,10 @@ import numpy as np
 
 from trialbayes.core.scale import Array
 from trialbayes.evidence.marginals import OnGrid
-from trialbayes.families.approximate import Approximation
+from trialbayes.families.approximate import Approximation, Target
 from trialbayes.families.context import Survey
 from trialbayes.families.model import Model
+from trialbayes.families.newton import Peak
 from trialbayes.priors.mixture import Mixture, exchangeable
 
 # The quadratics are taken where priors on the other arms of these widths, in SEs, would leave them.
@@ -145,6 +146,21 @@ def _sweep(shape: Approximation, arm: int, nodes: Array, anchor_sd: float) -> li
     return [Approximation(targets, [peaks[index, node] for index in range(len(targets))]) for node in range(len(nodes))]
 
 
+def _beyond_laplace(target: Target, peak: Peak) -> float:
+    """The log of what Laplace's method misses along the intercept, which is far from normal where events are few."""
+    intercept = target.model.n_effects
+    # One effect before it is held, and so has no place in the peak's precision.
+    if not target.model.overall_risk or (sd := peak.precision[intercept - 1, intercept - 1] ** -0.5) < 0.1:
+        return 0.0
+    steps = np.linspace(-3, 3, 21)
+    points = peak.at + np.outer(min(sd, 1) * np.sinh(steps), np.arange(len(peak.at)) == intercept)
+    with np.errstate(all="ignore"):
+        heights = np.exp(np.array([target.value(point) for point in points]) - peak.height)
+    return float(
+        np.log(np.trapezoid(np.nan_to_num(heights) * min(sd, 1) * np.cosh(steps), steps) / sd / np.sqrt(2 * np.pi))
+    )
+
+
 def _quadratic(fitted: Approximation, arm: int, floor: float) -> tuple[float, Array, Array, Array]:
     """Divides the anchor's prior out of the other effects' posterior, leaving their likelihood."""
     anchor, node = fitted.targets[0].effect_precision, fitted.peaks[0].at[arm]
@@ -161,6 +177,7 @@ def _quadratic(fitted: Approximation, arm: int, floor: float) -> tuple[float, Ar
     precision = (axes * np.maximum(values, floor)) @ axes.T
     pull = (precision + of_others) @ mean
     area = np.logaddexp.reduce([t.log_evidence(peak) for t, peak in zip(fitted.targets, fitted.peaks, strict=True)])
+    area += _beyond_laplace(*fitted.typical)
     constant = area + (np.linalg.slogdet(precision + of_others)[1] - pull @ mean + anchor[arm, arm] * node**2) / 2
     return constant, pull + anchor[others, arm] * node, precision, mean
 

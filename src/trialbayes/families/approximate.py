@@ -94,9 +94,12 @@ class Target:
     def peak(self, start: Array | None = None, free: Array | None = None, tolerance: float = 1e-7) -> Peak:
         return climb(self.value, self.derivatives, self.model.start() if start is None else start, free, tolerance)
 
+    @property
+    def log_scale_prior(self) -> float:
+        return -((self.scale / self.model.scale_prior) ** 2) / 2 if len(self.model.varying) else 0.0
+
     def log_evidence(self, peak: Peak) -> float:
-        """With the prior on the scale, where there is one."""
-        return peak.log_area - len(self.model.varying[:1]) * (self.scale / self.model.scale_prior) ** 2 / 2
+        return peak.log_area + self.log_scale_prior
 
 
 @dataclass(frozen=True)
@@ -191,29 +194,40 @@ def _proposals(rng: np.random.Generator, count: int, size: int, heavy: int) -> t
     return z, log_density
 
 
+def _around_peak(
+    target: Target, peak: Peak, prior: Mixture, rng: np.random.Generator, count: int
+) -> tuple[Array, Array]:
+    """Draws, and log weights whose sum estimates the evidence under this prior and the target's scale."""
+    model, root = target.model, np.linalg.cholesky(peak.covariance)
+    # Sparse data skew the effects and the intercept, which come first.
+    z, log_proposal = _proposals(rng, count, model.size, min(model.n_effects + 1, model.size))
+    draws = peak.at + z @ root.T
+    with np.errstate(all="ignore"):
+        log_density = model.log_likelihoods(draws) + target.log_nuisance(draws) + model.log_prior(prior, draws)
+    if model.n_extra:
+        log_density += [model.extra_prior(extra)[0] for extra in model.extra(draws)]
+    return draws, log_density + target.log_scale_prior - log_proposal + np.log(np.diag(root)).sum() - np.log(count)
+
+
 def weighted_draws(
     model: Model, prior: Mixture, rng: np.random.Generator, size: int, nuisance_sd: float = NUISANCE_SD
 ) -> WeightedDraws:
-    """Draws of all parameters without Stan, by importance sampling."""
-    fitted = approximate(under_prior(model, prior, nuisance_sd=nuisance_sd))
-    proposals, log_ratios, counts = [], [], rng.multinomial(size, fitted.weights)
-    for target, peak, count in zip(fitted.targets, fitted.peaks, counts, strict=True):
-        if not count:
-            continue
-        # Sparse data skew the effects and the intercept, which come first.
-        z, log_proposal = _proposals(rng, count, model.size, min(model.n_effects + 1, model.size))
-        draws = peak.at + z @ np.linalg.cholesky(peak.covariance).T
-        with np.errstate(all="ignore"):
-            log_density = model.log_likelihoods(draws) + target.log_nuisance(draws)
-            if model.n_extra:
-                log_density += [model.extra_prior(extra)[0] for extra in model.extra(draws)]
-            log_ratios.append(log_density + model.log_prior(prior, draws) - peak.height - log_proposal)
-        proposals.append(draws)
-    weights = softmax(np.nan_to_num(np.concatenate(log_ratios), nan=-np.inf))
+    """Draws of all parameters without Stan, by importance sampling around each of the prior's components."""
+    draws, log_weights, scales = [], [], []
+    for share, component in (parts := prior.components()):
+        fitted = approximate(under_prior(model, component, nuisance_sd=nuisance_sd))
+        counts = np.ceil(size / len(parts) * fitted.weights).astype(int)
+        step = np.ptp(fitted.scales) or 1.0
+        for target, peak, count in zip(fitted.targets, fitted.peaks, np.maximum(counts, 1), strict=True):
+            own, log_weight = _around_peak(target, peak, component, rng, count)
+            draws.append(own)
+            log_weights.append(log_weight + np.log(share * step))
+            scales.append(np.full(count, target.scale))
+    weights = softmax(np.nan_to_num(np.concatenate(log_weights), nan=-np.inf))
     # Truncated, so that a few draws cannot take over (Ionides, J Comput Graph Stat 2008;17:295).
     weights = np.minimum(weights, size**-0.5)
-    kept, scales = weights > 1e-12, np.repeat(fitted.scales, counts)
-    return WeightedDraws(np.vstack(proposals)[kept], scales[kept], weights[kept] / weights[kept].sum())
+    kept = weights > 1e-12
+    return WeightedDraws(np.vstack(draws)[kept], np.concatenate(scales)[kept], weights[kept] / weights[kept].sum())
 
 
 def approximate_draws(

@@ -74,6 +74,11 @@ class Mixture:
         shares = np.exp(self.component_log_densities(x) - self.log_density(x)[:, None])
         return float(np.mean((shares * (x[:, None] - self.means) / np.square(self.sds)).sum(axis=1) ** 2) ** -0.5)
 
+    def components(self) -> list[tuple[float, "Mixture"]]:
+        """Each with its weight. The flat prior is its own."""
+        parts = zip(self.weights, self.means, self.sds, strict=True)
+        return [(w, replace(self, weights=(1.0,), means=(m,), sds=(s,))) for w, m, s in parts] or [(1.0, self)]
+
     def scaled(self, factor: float) -> "Mixture":
         means, sds = tuple(m * factor for m in self.means), tuple(s * abs(factor) for s in self.sds)
         return replace(self, means=means, sds=sds)

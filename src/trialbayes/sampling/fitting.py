@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
+
 from trialbayes.core.digests import derive_seed
 from trialbayes.families.approximate import approximate, under_prior
 from trialbayes.families.context import IMPROPER, Survey
@@ -21,6 +23,7 @@ from trialbayes.sampling.stan import Care, Program, Sampler, StanError
 
 _CARE = (Care(0.8, 150, "unit_e"), Care(0.95, 500, "diag_e"), Care(0.99, 1000, "diag_e"), Care(0.999, 1000, "dense_e"))
 _MOST_GROWTH = 4.0  # of the number of draws, at one retry
+_LONGEST = 24  # times the usual run
 _HOPELESS = 20.0  # a shortfall in ESS that no further care will make up
 _SPARE = 1.05  # over the draws that should just do
 # The share of shared draws that reweighting must keep, for it to be cheaper than a prior's own draws.
@@ -129,10 +132,11 @@ class Fitter:
             shortfall = fit.diagnostics.shortfall(self.gate)
             if attempt and shortfall > _HOPELESS:
                 break
-            # More draws help only a chain that nearly mixes well enough. Any other needs more care first.
-            if not divergences and shortfall < _MOST_GROWTH:
+            if not divergences:
                 # R-hat may fail on a slow nuisance parameter, such as a dispersion near 0, whatever the effect's ESS.
                 least = 1.2 if fit.diagnostics.mixed else 2.5
-                draws = rounded_up(min(draws * max(1.35 * shortfall, least), 2 * _MOST_GROWTH * usual))
-            level = min(level + bool(divergences or shortfall > 2 or attempt), len(_CARE) - 1)
+                draws = rounded_up(min(draws * np.clip(1.35 * shortfall, least, _MOST_GROWTH), _LONGEST * usual))
+            # A long tail mixes slowly and needs only more draws. What stays slow after those needs more care too.
+            needs_care = divergences or shortfall > (_MOST_GROWTH if attempt else 2)
+            level = min(level + bool(needs_care), len(_CARE) - 1)
         return failed
