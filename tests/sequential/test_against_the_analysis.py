@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.special import expit, logit
 
 from trialbayes.evidence.likelihood import effect_likelihood
 from trialbayes.families.context import Survey
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.registry import load_modelled
-from trialbayes.priors.mixture import FLAT, Mixture
+from trialbayes.priors.mixture import FLAT, UNIFORM, Mixture
+from trialbayes.priors.resolve import WEAK
 from trialbayes.sequential.dispersion import EstimatedDispersion
 from trialbayes.sequential.likelihoods import Binomial, Normal
 from trialbayes.sequential.posterior import Posterior
@@ -16,7 +18,7 @@ from trialbayes.sequential.risk_sets import like_cox
 
 PRIORS = {
     "flat": FLAT,
-    "weak": Mixture.normal(0, 1),
+    "weak": WEAK,
     "enthusiastic": Mixture.normal(-0.5, 0.3),
     "robust": Mixture.of([0.8, 0.2], [-0.5, 0], [0.15, 2]),
 }
@@ -31,8 +33,8 @@ def binary(rng, arm, risks):
 def continuous(rng, arm, means):
     y = rng.normal(np.array(means)[arm])
     sums, n = np.bincount(arm, y), 1.0 * np.bincount(arm)
-    freedom = np.array([len(arm) - len(n)])
-    totals = Normal(sums[:, None], n[:, None], np.square(y - (sums / n)[arm]).sum() / freedom, freedom)
+    variances = np.bincount(arm, np.square(y - (sums / n)[arm])) / (n - 1)
+    totals = Normal(sums[:, None], n[:, None], variances[:, None])
     return {"type": "continuous", "more_is": "worse"}, {"y": y}, totals
 
 
@@ -76,6 +78,9 @@ def paired(draw, n, truth, trials, priors=PRIORS):
         pytest.param(binary, 200, [(0.015, 0.005)], id="binary, rare"),
         pytest.param(binary, 20, [(0.4, 0.15, 0.4)], id="binary, three arms"),
         pytest.param(continuous, 5, [(0, -1)], id="continuous, small"),
+        pytest.param(continuous, 8, [(0, -1, 0.5)], id="continuous, three arms"),
+        pytest.param(continuous, [25, 75], [(0, -0.5)], id="continuous, lopsided"),
+        pytest.param(binary, [20, 60], [(0.3, 0.08)], id="binary, lopsided"),
         pytest.param(count, 15, [(2, 1), 0.5], id="count, small"),
         pytest.param(count, 15, [(2, 1), 1e-5], id="count, small and Poisson"),
         pytest.param(count, 100, [(0.05, 0.02), 1], id="count, rare"),
@@ -100,13 +105,27 @@ def test_no_events_at_all_leave_the_prior():
     assert len(real) == 3 and quick == pytest.approx(real, abs=0.01)
 
 
-def test_three_small_continuous_arms_give_students_t():
+def test_three_small_continuous_arms_give_behrens_and_fishers_distribution():
     rng, arm = np.random.default_rng(1), np.repeat(np.arange(3), 4)
+    noise = stats.t.ppf((np.arange(20_000) + 0.5) / 20_000, 3)[:, None]
     for _ in range(20):
         _, columns, totals = continuous(rng, arm, (0, -1, 0.3))
         y = columns["y"].reshape(3, 4)
-        t = (y[0].mean() - y[1:].mean(axis=1)) / np.sqrt(y.var(axis=1, ddof=1).mean() / 2)
-        assert Posterior(totals, FLAT, -1).better(0.0)[:, 0] == pytest.approx(stats.t.cdf(t, 9), abs=2e-4)
+        means, errors = y.mean(axis=1), stats.sem(y, axis=1)
+        expected = stats.t.cdf((means[0] + errors[0] * noise - means[1:]) / errors[1:], 3).mean(axis=0)
+        assert Posterior(totals, FLAT, -1).better(0.0)[:, 0] == pytest.approx(expected, abs=2e-4)
+
+
+@pytest.mark.parametrize(
+    ("events", "n"), [((0, 0), (50, 50)), ((3, 0), (200, 200)), ((1, 4), (30, 90)), ((15, 12), (15, 15))]
+)
+def test_uniform_risks_give_beta_posteriors(events, n):
+    control, treated = (stats.beta(y + 1, size - y + 1) for y, size in zip(events, n, strict=True))
+    log_odds = logit(control.ppf((np.arange(20_000) + 0.5) / 20_000))
+    quick = Posterior(Binomial(1.0 * np.array(events)[:, None], 1.0 * np.array(n)[:, None]), UNIFORM, -1)
+    for cut in (-1, 0, 0.7, 3):
+        real = treated.cdf(expit(log_odds + cut)).mean()
+        assert quick.better(cut)[0, 0] == pytest.approx(real, abs=0.003 if real > 0.95 else 0.01)
 
 
 @pytest.mark.parametrize(("n", "hazards"), [(20, (2, 0.8)), (20, (2, 2)), (200, (0.06, 0.015))])

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from trialbayes.core.formatting import format_probability
 from trialbayes.sequential.blueprint import Blueprint
 from trialbayes.sequential.description import design_in_words
 from trialbayes.sequential.design import Design
@@ -37,6 +38,7 @@ CHANGES = [
     ({}, {"allocation": {"usual": 2, "low": 1, "high": 1}}),
     ({}, {"prior": {"centre": 0, "sd": 2}}),
     ({}, {"important": 2}),
+    ({}, {"hoped_for": 2}),
     ({}, {"margin": -2}),
     ({}, {"stop": {"benefit": 0.99, "harm": 0.99, "futility": 0.2}}),
     ({}, {"after_success": "continue"}),
@@ -88,6 +90,6 @@ def test_each_power_is_that_of_its_own_thresholds(study):
         for method in ("bayesian", "calibrated")
     )
     (sentence,) = (finding for finding in findings if "'low_works' the power" in finding)
-    assert f"as planned, in the scenario 'low_works' the power is {planned:.1%}" in sentence
-    assert f"calibrated thresholds the power is {calibrated:.1%}" in sentence
+    assert f"as planned, in the scenario 'low_works' the power is {format_probability(planned)}" in sentence
+    assert f"calibrated thresholds the power is {format_probability(calibrated)}" in sentence
     assert all(words in " ".join(findings) for words in ("an SD of 11", "a lag of 1", "'usual' has a mean of 16.5"))

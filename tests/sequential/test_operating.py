@@ -3,9 +3,14 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy import integrate, stats
+from scipy.special import beta
 
-from trialbayes.sequential.blueprint import truth_of
+from trialbayes.priors.mixture import FLAT, UNIFORM, Mixture
+from trialbayes.priors.resolve import WEAK
+from trialbayes.sequential.blueprint import Truth, truth_of
+from trialbayes.sequential.likelihoods import Binomial
 from trialbayes.sequential.operating import headline
+from trialbayes.sequential.posterior import Posterior
 from trialbayes.sequential.predictive import predictive_success
 
 Z = stats.norm.isf(0.025)
@@ -18,16 +23,27 @@ def test_looking_raises_the_type_1_error(planned, agrees, kind, arm, looks, erro
     agrees(headline(blueprint, truth_of(blueprint.design, "truth"), 50_000, 1), "p_success", error, slack=0.0005)
 
 
+def harm_under_a_flat_prior(control, treated, n):
+    """A uniform overall risk gives one arm or the other an event and a non-event more. Each risk is then a beta
+    variable, and the chance that the treatment's is the higher is a hypergeometric tail."""
+    weights, tails = [], []
+    for first, second in ((1, 0), (0, 1)):
+        a, b, size_a, size_b = control + first, treated + second, n + 2 * first, n + 2 * second
+        weights.append(beta(a, size_a - a) * beta(b, size_b - b))
+        tails.append(stats.hypergeom.cdf(b - 1, size_a + size_b - 2, a + b - 1, size_b - 1))
+    with np.errstate(invalid="ignore"):
+        return np.average(tails, axis=0, weights=weights)
+
+
 @pytest.mark.parametrize("risks", [(0.4, 0.4), (0.1, 0.03)])
 def test_a_small_binary_design_against_every_possible_trial(simulated, agrees, risks):
-    """Under flat priors each risk is a beta variable, and P(benefit) is a hypergeometric tail."""
     step, alive, successes = 20, np.ones((1, 1)), []
     for n in (20, 40, 60):
         for axis, risk in enumerate(risks):
             alive = np.apply_along_axis(np.convolve, axis, alive, stats.binom.pmf(np.arange(step + 1), step, risk))
         control, treated = np.indices(alive.shape)
         proper = (np.minimum(control, treated) > 0) & (np.maximum(control, treated) < n)
-        stops = proper & (stats.hypergeom.cdf(treated - 1, 2 * n - 2, control + treated - 1, n - 1) < 0.025)
+        stops = proper & (harm_under_a_flat_prior(control, treated, n) < 0.025)
         successes.append(alive[stops].sum())
         alive = alive * ~stops
     found = simulated("binary", *risks, looks=[40, 80, 120], simulations=50_000)
@@ -49,13 +65,18 @@ def test_power_of_a_binary_outcome(simulated, agrees):
 
 
 @pytest.mark.parametrize(("control", "treated", "shift"), [(64, 64, 0.5), (4, 4, 2), (20, 40, 0.7)])
-def test_power_of_a_continuous_outcome_is_that_of_the_t_test(simulated, agrees, control, treated, shift):
-    freedom = control + treated - 2
-    power = stats.nct.sf(stats.t.isf(0.025, freedom), freedom, shift / np.sqrt(1 / control + 1 / treated))
+def test_power_of_a_continuous_outcome_is_that_of_behrens_and_fisher(simulated, agrees, control, treated, shift):
+    rng, sizes = np.random.default_rng(1), np.array([[control], [treated]])
+    errors = np.sqrt(rng.chisquare(sizes - 1, (2, 20_000)) / (sizes - 1) / sizes)
+    miss = rng.normal(0, np.sqrt((1 / sizes).sum()), 20_000)
+    noise = stats.t.ppf((np.arange(200) + 0.5) / 200, control - 1)[:, None]
+    benefit, below_truth = (
+        stats.t.cdf((lead + errors[0] * noise) / errors[1], treated - 1).mean(axis=0) for lead in (miss + shift, miss)
+    )
     allocation = {"control": 1, "a": treated // control}
     found = simulated("continuous", 50, 50 + 7 * shift, sd=7, looks=control + treated, allocation=allocation)
-    agrees(found, "p_success", power)
-    agrees(found["operating_arms"][0], "coverage", 0.95)
+    agrees(found, "p_success", np.mean(benefit > 0.975))
+    agrees(found["operating_arms"][0], "coverage", np.mean(np.abs(below_truth - 0.5) < 0.475))
     agrees(found["operating_arms"][0], "bias", 0)
 
 
@@ -97,7 +118,9 @@ def test_assurance(simulated, agrees):
     agrees(found, "p_success", stats.norm.cdf((0.1 - Z * se) / np.hypot(se, 0.08)))
 
 
-def test_coverage_under_the_prior_survives_stopping(simulated, agrees):
+def test_coverage_under_the_prior_survives_stopping(simulated, agrees, monkeypatch):
+    # The arms' effects are drawn together, as the analysis believes them to be.
+    monkeypatch.setattr(Truth, "draw", lambda truth, rng, size: truth.effects[0].sample(rng, size, 2).T)
     prior = {"mixture": [{"weight": 0.7, "centre": 0.6, "log_sd": 0.15}, {"weight": 0.3, "centre": 1, "log_sd": 1}]}
     keys = {"looks": [90, 180, 300], "prior": prior, "stop": {"benefit": 0.99, "harm": 0.9}}
     for arm in simulated("binary", 0.3, {"effect": prior}, {"effect": prior}, **keys)["operating_arms"]:
@@ -135,6 +158,39 @@ def test_non_inferiority(simulated, agrees):
     assert (same["meaning"], at_margin["meaning"]) == ("power", "type_1_error")
     agrees(same, "p_success", stats.norm.cdf(2.5 - Z))
     agrees(at_margin, "p_success", 0.025)
+
+
+@pytest.mark.parametrize(
+    ("kind", "control", "margin", "n"),
+    [
+        ("binary", 0.3, 1.5, 300),
+        ("binary", 0.3, 3, 30),
+        ("binary", 0.01, 2, 1000),
+        ("binary", 0.002, 3, 2000),
+        ("continuous", 0, -1, 30),
+        ("count", 0.05, 2, 400),
+        ("survival", {"median": 100}, 2, 20),
+    ],
+)
+def test_the_default_prior_does_not_favour_non_inferiority(planned, kind, control, margin, n):
+    keys = {"looks": n, "margin": margin, "prior": None, "stop": {"non_inferiority": 0.975}}
+    blueprint = planned(kind, control, {"effect": margin}, **keys)
+    assert blueprint.prior == (UNIFORM if kind == "binary" else FLAT)
+    assert headline(blueprint, truth_of(blueprint.design, "truth"), 20_000, 1)["p_success"] < 0.035
+
+
+@pytest.mark.parametrize("prior", [WEAK, Mixture.normal(0, 0.2), UNIFORM])
+def test_an_arm_like_control_is_not_dragged_by_another(prior):
+    events = np.array([[30.0, 30, 0], [30, 30, 0], [2, 90, 9]])
+    assert Posterior(Binomial(events, np.full((3, 3), 100.0)), prior, -1).better(0.0)[0] == pytest.approx(
+        0.5, abs=0.005
+    )
+
+
+def test_named_priors_are_built_from_the_effect_hoped_for(planned):
+    keys = {"looks": 100, "prior": "enthusiastic", "important": 0.9}
+    assert planned("binary", 0.4, 0.3, **keys).prior.mean == pytest.approx(np.log(0.9))
+    assert planned("binary", 0.4, 0.3, **keys, hoped_for=0.6).prior.mean == pytest.approx(np.log(0.6))
 
 
 def test_predictive_probability_under_a_mixture_against_quadrature():

@@ -119,11 +119,13 @@ def context(design: Design) -> Context:
     sizes = design.looks[-1] * np.array(design.ratio[:2]) / sum(design.ratio)
     se = math.sqrt(variance * (1 / sizes).sum())
     n = (design.participants or design.looks[-1]) * sum(design.ratio[:2]) / sum(design.ratio)
-    important, margin = (
-        None if value is None else scale.link_of(value, key)
-        for key, value in (("important", design.important), ("margin", design.margin))
+    effects = {"important": design.important, "margin": design.margin, "hoped_for": design.hoped_for}
+    important, margin, hoped_for = (
+        None if value is None else scale.link_of(value, key) for key, value in effects.items()
     )
-    return Context(scale, important, margin, design.sd, se, n)
+    # No effect is given as a risk difference, so the only prior on that scale is `uniform`.
+    absolute = Context(scale.on("risk_difference")) if design.type == "binary" else None
+    return Context(scale, important, margin, design.sd, se, n, hoped_for, absolute)
 
 
 def effect_of(design: Design, arm: TrueArm, control: float) -> float | Mixture:
@@ -131,7 +133,7 @@ def effect_of(design: Design, arm: TrueArm, control: float) -> float | Mixture:
         return level_of(design, arm) - control
     if not isinstance(arm.effect, Prior):
         return design.scale.link_of(arm.effect, "effect")
-    if arm.effect.rule in ("flat", "zampieri"):
+    if arm.effect.rule in ("flat", "uniform", "zampieri"):
         raise UserError(f"No effect can be drawn from `{arm.effect.rule}`. Give one proper design prior.")
     return resolve(arm.effect, context(design))
 

@@ -97,20 +97,19 @@ class Events(FixedFollowUp):
 class Scores(FixedFollowUp):
     def __init__(self, blueprint: Blueprint, levels: Array, rng: np.random.Generator) -> None:
         super().__init__(blueprint, levels, rng)
-        self.squares = np.zeros(levels.shape[1])
+        self.squares = np.zeros(levels.shape)
 
     def _observe(self, trials: Array, new: Array) -> Array:
         sd, old = self.design.sd or 1.0, self.n[:, trials]
         y = self.rng.normal(new * self.levels[:, trials], sd * np.sqrt(new))
         gap = y / np.maximum(new, 1) - self.y[:, trials] / np.maximum(old, 1)
-        between = (old * new / np.maximum(old + new, 1) * gap**2).sum(axis=0)
-        self.squares[trials] += between + self.rng.gamma(np.maximum(new - 1, 0).sum(axis=0) / 2, 2 * sd**2)
+        between = old * new / np.maximum(old + new, 1) * gap**2
+        self.squares[:, trials] += between + self.rng.gamma(np.maximum(new - 1, 0) / 2, 2 * sd**2)
         return y
 
     def _totals(self, trials: Array) -> Totals:
         n = self.n[:, trials].astype(float)
-        freedom = n.sum(axis=0) - len(n)
-        return Normal(self.y[:, trials], n, self.squares[trials] / freedom, freedom)
+        return Normal(self.y[:, trials], n, self.squares[:, trials] / (n - 1))
 
 
 class Counts(FixedFollowUp):

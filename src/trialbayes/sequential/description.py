@@ -71,9 +71,16 @@ def _belief(prior: Mixture, scale: Scale) -> str:
 def _question(blueprint: Blueprint) -> Iterator[str]:
     design, prior, scale = blueprint.design, blueprint.prior, blueprint.design.scale
     yield f"The outcome is {_outcome(design)}. There is benefit where the {scale.name} is {scale.benefit_side}."
-    effects = {"smallest important benefit": design.important, "margin": design.margin}
+    effects = {
+        "smallest important benefit": design.important,
+        "effect hoped for": design.hoped_for,
+        "margin": design.margin,
+    }
     yield from (f"The {name} is {format_exact(value)}." for name, value in effects.items() if value is not None)
-    yield f"The prior is {'flat' if prior.is_flat else _belief(prior, scale)}."
+    if prior.absolute:
+        yield "The prior is uniform on each arm's risk."
+    else:
+        yield f"The prior on the {scale.name} is {'flat' if prior.is_flat else _belief(prior, scale)}."
 
 
 def _stopping(blueprint: Blueprint) -> Iterator[str]:

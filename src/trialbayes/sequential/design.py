@@ -18,6 +18,18 @@ _OWN_KEYS = {"sd": "continuous", "dispersion": "count", "exposure": "count", "pa
 _NEEDED_KEYS = {"continuous": ["sd"], "count": ["dispersion"], "survival": ["participants", "enrolment_rate"]}
 
 
+def _on_the_measure(value: Any) -> Any:
+    if isinstance(value, dict) and "risk_difference" in value:
+        raise ValueError(
+            "A design judges every effect on its model's measure, and cannot judge a risk difference. Give one number: "
+            "the odds ratio, hazard ratio, rate ratio or mean difference."
+        )
+    return value
+
+
+OnMeasure = BeforeValidator(_on_the_measure)
+
+
 class TrueArm(Settings):
     """The truth in one arm. A bare number stands for `value`."""
 
@@ -29,7 +41,7 @@ class TrueArm(Settings):
     """For survival: the risk of the event `by` a time."""
     by: Positive | None = None
     """That time."""
-    effect: float | Prior | None = None
+    effect: Annotated[float | Prior | None, OnMeasure] = None
     """The effect against control, on the model's measure: a number, or a design prior from which it is drawn."""
 
     @model_validator(mode="before")
@@ -82,10 +94,12 @@ class Design(Settings):
     allocation: dict[Label, Annotated[int, Field(ge=1, le=1000)]] = {}
     """The allocation ratio, as a whole number for each arm. Equal by default."""
     prior: Prior = Field(default_factory=lambda: Prior(rule="weak"))
-    """The prior of the analysis at each look, in any form that an outcome takes. `weak` by default."""
-    important: float | None = None
+    """The prior at each look, as for an outcome: by default `weak`, or with a `margin` `uniform` or `flat`."""
+    important: Annotated[float | None, OnMeasure] = None
     """The smallest benefit that matters, on the model's measure."""
-    margin: float | None = None
+    hoped_for: Annotated[float | None, OnMeasure] = None
+    """The effect that the trial is sized for. Where given, it replaces `important` in building named priors."""
+    margin: Annotated[float | None, OnMeasure] = None
     """The non-inferiority margin: the largest harm that is acceptable. Equivalence mirrors it."""
     stop: Stop
     """The stopping rules. An arm that meets one is closed."""
@@ -135,6 +149,14 @@ class Design(Settings):
     def smallest_look(self) -> int:
         """One that gives every arm two participants."""
         return -(-2 * sum(self.ratio) // min(self.ratio))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_head_start_on_a_margin(cls, keys: Any) -> Any:
+        """`weak` is centred on no effect, which would favour non-inferiority."""
+        if isinstance(keys, dict) and keys.get("margin") is not None and keys.get("prior") is None:
+            return keys | {"prior": "uniform" if str(keys.get("type")).lower() == "binary" else "flat"}
+        return keys
 
     @model_validator(mode="after")
     def _keys_fit_the_type(self) -> Self:

@@ -6,12 +6,15 @@ mean.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
+from itertools import product
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import gammaincinv, ndtr, ndtri, stdtr
 
 from trialbayes.core.scale import Array
+
+_AMPLE_SHAPE = 12  # half the degrees of freedom from which one point serves every arm's variance
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,14 @@ class Totals:
         """What one more participant would bring, or for survival one more event."""
         return self.slopes(level)[1] / self.size
 
+    def log_overall_prior(self, level: Array) -> Any:
+        """Of the arms' common level, whatever the effects."""
+        return 0.0
+
+    def under_uniform_risks(self) -> "Totals":
+        """With a uniform prior on each arm's risk taken into the likelihood."""
+        raise NotImplementedError
+
     def nodes(self) -> Iterator[tuple[Any, "Totals"]]:
         """A quadrature over any nuisance parameter: each log weight, and the likelihood there."""
         yield 0.0, self
@@ -55,6 +66,12 @@ class Totals:
         """Control and one other arm."""
         parts = {part.name: getattr(self, part.name) for part in fields(self)}
         return replace(self, **{name: value[[0, arm]] for name, value in parts.items() if value.ndim == 2})
+
+
+def _log_uniform_overall(log_odds: Array, n: Array) -> Array:
+    """The density, up to a constant, that makes the risk over all arms uniform."""
+    odds = np.exp(np.clip(log_odds, -300, 300))
+    return np.asarray(np.log((n * odds / (1 + odds) ** 2).sum(axis=0)))
 
 
 @dataclass(frozen=True)
@@ -75,6 +92,20 @@ class Binomial(Totals):
         over_arms = np.any if flat else np.all
         return over_arms(self.y == 0, axis=0) | over_arms(self.y == self.size, axis=0)
 
+    def log_overall_prior(self, level: Array) -> Any:
+        return _log_uniform_overall(level, self.size)
+
+    def under_uniform_risks(self) -> Totals:
+        return _Beta(self.y + 1, self.size + 2)
+
+
+@dataclass(frozen=True)
+class _Beta(Binomial):
+    """Its added event and non-event in each arm are the whole prior."""
+
+    def log_overall_prior(self, level: Array) -> Any:
+        return 0.0
+
 
 @dataclass(frozen=True)
 class NegativeBinomial(Binomial):
@@ -84,6 +115,10 @@ class NegativeBinomial(Binomial):
 
     def unit_information(self, level: Array) -> Array:
         return self.slopes(level)[1] / self.n
+
+    def log_overall_prior(self, level: Array) -> Any:
+        """The mean count stands for the odds."""
+        return _log_uniform_overall(level + np.log((self.size - self.y) / self.n), self.n)
 
 
 @dataclass(frozen=True)
@@ -109,8 +144,7 @@ class TimeAtRisk(Totals):
 
 @dataclass(frozen=True)
 class Normal(Totals):
-    variance: Array  # pooled within the arms
-    freedom: Array  # its degrees of freedom
+    variance: Array  # each arm's own
 
     is_quadratic: ClassVar[bool] = True
 
@@ -127,12 +161,25 @@ class Normal(Totals):
         return self.y / self.size
 
     def nodes(self) -> Iterator[tuple[Any, Totals]]:
-        """The precision has a gamma posterior, which is mapped on to Gauss-Hermite points."""
-        shapes, index = np.unique(self.freedom / 2, return_inverse=True)
-        count = 7 if shapes[0] < 10 else 3 if shapes[0] < 100 else 2
-        for point, weight in zip(*np.polynomial.hermite_e.hermegauss(count), strict=True):
-            precision = gammaincinv(shapes, ndtr(point)) / shapes
-            yield np.log(weight), replace(self, variance=self.variance / precision[index])
+        """Each arm's precision has a gamma posterior, which is mapped on to Gauss-Hermite points.
+
+        A contrast rests on two of them, so the treatments share a point. Unless arms are small, control does too.
+        """
+        shapes, index = np.unique((self.size - 1) / 2, return_inverse=True)
+        least = shapes.min(initial=np.inf)
+        count = 9 if least < 2 else 5 if least < 6 else 3 if least < 50 else 2
+        points, weights = np.polynomial.hermite_e.hermegauss(count)
+        variances = [self.variance * (shapes / gammaincinv(shapes, ndtr(point)))[index] for point in points]
+        if least >= _AMPLE_SHAPE:
+            for weight, variance in zip(weights, variances, strict=True):
+                yield np.log(weight), replace(self, variance=variance)
+            return
+        for control, treated in product(range(len(points)), repeat=2):
+            variance = np.vstack([variances[control][:1], variances[treated][1:]])
+            yield np.log(weights[control] * weights[treated]), replace(self, variance=variance)
 
     def as_normal(self, statistic: Array) -> Array:
-        return -np.sign(statistic) * ndtri(stdtr(self.freedom, -np.abs(statistic)))
+        """Welch's, for a pair of arms."""
+        errors = self.variance / self.size
+        freedom = errors.sum(axis=0) ** 2 / (errors**2 / (self.size - 1)).sum(axis=0)
+        return -np.sign(statistic) * ndtri(stdtr(freedom, -np.abs(statistic)))

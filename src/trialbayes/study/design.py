@@ -11,8 +11,6 @@ from trialbayes.study.scope import refuse_out_of_scope
 
 __all__ = ["Design", "load_design"]
 
-# The simulator fits every way of giving one of the prior's components to each treatment arm.
-_MOST_COMBINATIONS = 64
 _WIDEST_LOG_SD, _LARGEST_LOG_RATIO = 20, 21
 
 
@@ -43,6 +41,7 @@ def _check_effects(design: Design, file: SettingsFile) -> None:
     scale = design.scale
     for key, value, side, name in (
         ("important", design.important, 1, "benefit"),
+        ("hoped_for", design.hoped_for, 1, "benefit"),
         ("margin", design.margin, -1, "harm"),
     ):
         with located(file.name, file.place(key)):
@@ -72,12 +71,6 @@ def _check_prior(design: Design, file: SettingsFile) -> None:
         prior = Blueprint.of(design).prior
         if design.scale.is_ratio and max(prior.sds, default=0) > _WIDEST_LOG_SD:
             raise UserError(f"A design takes a log SD of up to {_WIDEST_LOG_SD}. Narrow this prior, or use `flat`.")
-        components, treatments = len(prior.weights), len(design.arms) - 1
-        if components**treatments > _MOST_COMBINATIONS:
-            raise UserError(
-                f"This prior has {components} normal components, which for {treatments} treatments make more than "
-                f"{_MOST_COMBINATIONS} combinations. Give a prior with fewer."
-            )
 
 
 def _check_scenarios(design: Design, file: SettingsFile) -> None:
