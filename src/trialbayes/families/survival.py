@@ -11,6 +11,7 @@ from trialbayes.core.formatting import format_exact
 from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Array
 from trialbayes.core.settings import Label, OneOrMore, Positive
+from trialbayes.families.at_horizon import Moments, at_horizon
 from trialbayes.families.by_arm import ByArm
 from trialbayes.families.classical import ClassicalFit, restricted_fit
 from trialbayes.families.cox import Cox
@@ -19,6 +20,7 @@ from trialbayes.families.events import read_events
 from trialbayes.families.kaplan_meier import Curve, at_risk, log_rank, merge_near_ties, round_times
 from trialbayes.families.model import Model, Quantity
 from trialbayes.families.outcome import Modelled
+from trialbayes.families.stratified import StratifiedCox
 
 _COMPETING = (
     " If it is a competing event, such as death before a relapse: competing risks are not supported, and censoring "
@@ -34,6 +36,11 @@ def _blurred(time: float | None) -> float | None:
 
 def _curve(data: Dataset) -> Curve:
     return Curve.of(data.outcome["time"], data.outcome["y"])
+
+
+def _independent(estimates_and_variances: list[tuple[float, float]]) -> Moments:
+    estimates, variances = np.transpose(estimates_and_variances)
+    return estimates, np.diag(variances)
 
 
 class Survival(Modelled):
@@ -126,26 +133,22 @@ class Survival(Modelled):
         method = f"{model.name} with a log-normal frailty for each {model.data.grouping}"
         return restricted_fit(model, method) if model.design.n_groups else plain
 
-    def _at_horizon(self, arm: Dataset) -> Array:
-        """The risk and the restricted mean, each with its variance."""
-        assert self.horizon
-        curve = _curve(arm)
-        return np.array(
-            [(1 - curve.survival(self.horizon), curve.variance(self.horizon)), curve.restricted_mean(self.horizon)]
-        )
-
     def absolute(self, model: Model, fit: ClassicalFit) -> dict[Quantity, ByArm]:
-        return super().absolute(model, fit) if model.adjusted else self.direct_absolute(model.data)
+        if not (self.horizon and model.adjusted):
+            return self.direct_absolute(model.data)
+        risks, means = StratifiedCox(model, fit.scale).moments(self.horizon)
+        method = "standardised from Cox regression with a baseline hazard for each arm"
+        if grouping := model.data.grouping:
+            method += f" and a log-normal frailty for each {grouping}" if fit.scale else "; sites are left out"
+        return at_horizon(model.data, self.horizon, risks, means, method, fit.df)
 
     def direct_absolute(self, data: Dataset) -> dict[Quantity, ByArm]:
         if not self.horizon or data.grouping == "cluster":
             return {}
-        risk, rmst = np.stack([self._at_horizon(arm) for arm in data.known_by_arm()], axis=-1)
-        sizes = data.take(data.known).sizes()
-        return {
-            (name, ""): ByArm(values, np.diag(variances), "Kaplan-Meier", most=most, sizes=sizes, plentiful=True)
-            for name, (values, variances), most in (("risk", risk, 1.0), ("rmst", rmst, self.horizon))
-        }
+        curves = [_curve(arm) for arm in data.known_by_arm()]
+        risks = [(1 - curve.survival(self.horizon), curve.variance(self.horizon)) for curve in curves]
+        means = [curve.restricted_mean(self.horizon) for curve in curves]
+        return at_horizon(data, self.horizon, _independent(risks), _independent(means), "Kaplan-Meier")
 
     def tests(self, data: Dataset) -> list[dict[str, Any]]:
         if data.grouping == "cluster":
