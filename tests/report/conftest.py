@@ -5,8 +5,10 @@ import shutil
 
 import lxml.html
 import numpy as np
+import pandas as pd
+import public_data
 import pytest
-from studies import CHECKOUT, StudyFolder
+from studies import CHECKOUT, StudyFolder, counts, estimate
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x_1$", "50%", "#let x = *y*", "{{ 7*7 }} & \\input"]
 LONG = "a_very_long_label_" * 4 + "with several more words after it"
@@ -92,3 +94,44 @@ def page(built):
 @pytest.fixture(scope="session")
 def numbers(built):
     return json.loads((built.report / "numbers.json").read_text(encoding="utf-8"))
+
+
+def _visits_with_gaps():
+    """Of 60 randomised, 6 are outside the outcome's population, 4 more have no visit and 10 more miss the last."""
+    rng = np.random.default_rng(2)
+    rows = pd.DataFrame({"id": range(60), "arm": np.arange(60) % 2, "treated": ["N"] * 6 + ["Y"] * 54})
+    rows["early"] = rng.normal(size=60) * 7
+    rows["late"] = rows.early + rng.normal(size=60) * 4
+    rows.loc[6:9, "early"] = rows.loc[6:19, "late"] = np.nan
+    return rows
+
+
+@pytest.fixture(scope="session")
+def readings(tmp_path_factory):
+    """Trials whose results are easily misread."""
+    study = StudyFolder(tmp_path_factory.mktemp("readings")).quickly()
+    excel = {"PCI": {"events": 137, "n": 948}, "CABG": {"events": 135, "n": 957}}
+    priors = ["uniform", "weak", "sceptical"]
+    outcome = counts(0, 1, 0, 1, counts=excel, margin={"risk_difference": 0.042}, priors=priors)
+    study.trial({"o": outcome}, name="excel", arm={"control": "CABG"}, unconfirmed="The counts are from memory")
+    cure = counts(96, 100, 99, 100, event_is="good", margin={"risk_difference": -0.075}, priors=["uniform"])
+    failure = counts(5, 100, 1, 100, margin={"risk_difference": 0.1}, priors=["uniform"])
+    study.trial({"cure": cure, "failure": failure}, name="near", simulated=True)
+    doubter = {"doubter": {"centre": 1, "log_sd": 0.355}}
+    study.trial({"o": counts(8, 17411, 162, 17511, measure="risk_ratio", priors=doubter)}, name="vaccine")
+    study.trial({"o": counts(74, 212, 92, 212, important={"risk_difference": -0.02})}, name="shock")
+    huge = {"o": estimate("odds_ratio", 156, 39, 624, priors=["weak", "flat"], claims={"p_value": "<0.001"})}
+    study.trial(huge, name="huge", arm={"control": "c", "treatment": "huge"}, simulated=True)
+    earlier = {
+        "heterogeneity": {"half_normal": 0.5},
+        "trials": {"A": {"estimate": 0.8, "interval": [0.5, 1.3], "level": 0.95}},
+    }
+    study.trial({"o": estimate("hazard_ratio", 0.7, 0.47, 1.02, priors={"earlier": earlier})}, name="lappe")
+    colon = public_data.load("survival", "colon").query("etype == 2 and rx != 'Lev'")
+    death = {"type": "survival", "time": "time", "column": "status", "event": 1, "event_is": "bad", "horizon": 1826}
+    study.trial({"o": death | {"priors": ["weak"]}}, colon, "colon", arm={"column": "rx", "control": "Obs"})
+    score = {"type": "continuous", "more_is": "worse", "where": {"treated": "Y"}, "priors": ["weak"]}
+    outcomes = {"visits": score | {"visits": {"columns": ["early", "late"]}}}
+    outcomes["imputed"] = score | {"column": "late", "missing_outcomes": "impute", "imputation": {"imputations": 3}}
+    study.trial(outcomes, _visits_with_gaps(), "gaps", id="id", simulated=True)
+    return study.build("report")

@@ -65,27 +65,45 @@ def test_each_named_prior_agrees_with_its_stan_fit(built, tab, trial, arm, versu
 
 
 @pytest.mark.parametrize("keys", [{}, {"measure": "risk_ratio"}])
-def test_the_page_follows_the_python_that_it_copies(tab, keys):
-    rows = simulated.rows("binary", 60, effects=(-0.1, 1.5))
+@pytest.mark.parametrize("effects", [(-0.1, 1.5), (-0.1, 1.5, 0.4)])
+def test_the_page_follows_the_python_that_it_copies(tab, keys, effects):
+    rows = simulated.rows("binary", 80, effects=effects)
     model = simulated.outcome("binary", **keys).model(simulated.dataset(rows, adjusted=False))
     likelihood, xs = effect_likelihood(model)[0], np.linspace(-1, 1, 41)
     saved = {name: np.asarray(value).tolist() for name, value in vars(likelihood).items()}
-    script = "([saved, xs]) => xs.map((x) => interpolate(saved.nodes, atNodes(saved, -0.4, 0.2), x))"
-    found = np.array(tab.evaluate(script, [saved, xs.tolist()]))
-    assert found - found[20] == pytest.approx(likelihood.log_likelihood(xs, Mixture.normal(-0.4, 0.2)), abs=1e-8)
+    parts = [{"weight": 0.7, "mean": -0.4, "sd": 0.2}, {"weight": 0.3, "mean": 0, "sd": 2}]
+    script = "([saved, parts, xs]) => xs.map(logLikelihoodUnder(saved, parts))"
+    found = np.array(tab.evaluate(script, [saved, parts, xs.tolist()]))
+    prior = Mixture.of([0.7, 0.3], [-0.4, 0], [0.2, 2])
+    assert found - found[20] == pytest.approx(likelihood.log_likelihood(xs, prior), abs=1e-8)
 
 
-def test_with_three_arms_the_other_arm_s_prior_counts(built, tab):
-    """The agreement above is no accident: updating this arm's estimate alone gives another answer."""
-    of = {"trial": "three", "variant": "primary", "arm": "1", "versus": "0"}
-    row, box = built.row("effects", **of, prior="frequentist"), explorer(tab, "1 against 0")
-    box.locator("select").select_option(label="zealot")
-    alone = (row["estimate"] / row["se"] ** 2 + 9) / (1 / row["se"] ** 2 + 1)
-    assert abs(shown(box, "result")[0] - alone) > 0.2
+def test_the_readers_prior_starts_from_weak_and_keeps_its_tails(readings, browser):
+    tab = browser.tab.context.browser.new_page()
+    tab.goto((readings.root / "results/report/report.html").as_uri())
+    box = explorer(tab, "huge against")
+    fitted = readings.row("effects", trial="huge", prior="weak", measure="odds_ratio")
+    assert shown(box, "result") == pytest.approx([fitted[key] for key in ("estimate", "lower", "upper")], rel=0.01)
+    box.locator("[name=width]").fill("0.9")
+    assert shown(box, "result")[0] > 100
+    box.locator("[name=shaped]").uncheck()
+    weights = (np.log(624 / 39) / 3.92) ** -2, 0.9**-2
+    assert shown(box, "result")[0] == pytest.approx(156 ** (weights[0] / sum(weights)), rel=0.005)
+
+
+def test_with_a_margin_the_readers_prior_is_on_its_measure(readings, browser):
+    tab = browser.tab.context.browser.new_page()
+    tab.goto((readings.root / "results/report/report.html").as_uri())
+    box = explorer(tab, "PCI against")
+    assert box.locator("[name=threshold]").input_value() == "0.042"
+    for prior in ("uniform", "sceptical"):
+        box.locator("select").select_option(label=prior)
+        fitted = readings.row("effects", trial="excel", prior=prior, measure="risk_difference")
+        assert shown(box, "beyond") == [pytest.approx(fitted["p_non_inferior"], abs=0.01)]
 
 
 def test_a_typed_prior_matches_the_closed_form(built, tab):
-    box = explorer(tab, built.hostile[0], index=1)
+    box = explorer(tab, built.hostile[0], index=-1)
     for name, value in (("centre", "0.8"), ("width", "0.2"), ("threshold", "1.1")):
         box.locator(f"[name={name}]").fill(value)
     # log 1.27 with the SE of 0.99 to 1.63, and log 0.8 with an SD of 0.2.

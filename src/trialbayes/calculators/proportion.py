@@ -1,6 +1,6 @@
 """One proportion: its test, the interval that inverts the test, and beta posteriors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -8,9 +8,9 @@ from pydantic import BeforeValidator, Field, model_validator
 from scipy.special import betainc, betaincc, betaincinv, betaln, ndtr, ndtri, xlog1py, xlogy
 
 from trialbayes.calculators.base import Calculator, Range
-from trialbayes.calculators.result import Number, Result, probability, quantity
+from trialbayes.calculators.result import Number, Result, probability, quantity, with_limits
 from trialbayes.core.errors import nearest
-from trialbayes.core.formatting import format_level, format_number, format_p, format_probability
+from trialbayes.core.formatting import format_level, format_number, format_p, format_probability, shared_decimals
 from trialbayes.core.scale import Array
 from trialbayes.core.settings import Fraction, Label, OneOrMore, Settings
 from trialbayes.priors.forms import EventCount
@@ -87,6 +87,11 @@ def _by_name(value: Any) -> Any:
 AnyBetaPrior = Annotated[BetaPrior, BeforeValidator(_by_name, json_schema_input_type=BetaPrior | str)]
 
 
+def _median_and_limits(posterior: Beta, level: float) -> tuple[float, float, float]:
+    median, lower, upper = posterior.quantile([0.5, (1 - level) / 2, (1 + level) / 2])
+    return median, lower, upper
+
+
 class Proportion(EventCount, Calculator):
     type: Literal["proportion"] = "proportion"
     """One proportion."""
@@ -115,13 +120,20 @@ class Proportion(EventCount, Calculator):
             self._test(result, level)
         self._update(result, level)
 
+    def _decimals(self, level: float) -> int:
+        """Of the estimate and of every posterior."""
+        posteriors = (Beta(*given.beta).after(self.events, self.n) for given in self.priors.values())
+        intervals = [(self.events / self.n, *score_interval(self.events, self.n, level))]
+        return shared_decimals(intervals + [_median_and_limits(posterior, level) for posterior in posteriors])
+
     def _estimate(self, result: Result, level: float) -> None:
         estimate, stated = self.events / self.n, format_level(level)
-        lower, upper = (quantity(end, kind="share", level=level) for end in score_interval(self.events, self.n, level))
+        values = (estimate, *score_interval(self.events, self.n, level))
+        shown, lower, upper = with_limits(values, self._decimals(level), level, "share").values()
         result.add_list(
             "The estimate, and the interval of null values that a score test does not reject",
             {
-                "estimate": ("Estimate", quantity(estimate, kind="share")),
+                "estimate": ("Estimate", shown),
                 "se": ("Standard error", quantity(np.sqrt(estimate * (1 - estimate) / self.n), kind="share")),
                 "lower": (f"Lower {stated} confidence limit", lower),
                 "upper": (f"Upper {stated} confidence limit", upper),
@@ -211,21 +223,18 @@ class Proportion(EventCount, Calculator):
 
     def describe(self, posterior: Beta, level: float) -> dict[str, Number]:
         """The median, the equal-tailed interval and the probability of each range."""
-        median, lower, upper = posterior.quantile([0.5, (1 - level) / 2, (1 + level) / 2])
-        return {
-            "estimate": quantity(median, kind="share"),
-            "lower": quantity(lower, kind="share", level=level),
-            "upper": quantity(upper, kind="share", level=level),
-        } | {part.name: probability(posterior.between(*part.ends(0, 1))) for part in self.ranges}
+        numbers = with_limits(_median_and_limits(posterior, level), self._decimals(level), level, "share")
+        return numbers | {part.name: probability(posterior.between(*part.ends(0, 1))) for part in self.ranges}
 
     def compare_draws(self, result: Result, draws: Array, ess: float, level: float) -> None:
         """Adds draws from the posterior under a uniform prior, beside the closed form that they should match."""
         posterior = Beta(1, 1).after(self.events, self.n)
         exact = self.describe(posterior, level)
-        sampled = {}
-        for key, share in {"estimate": 0.5, "lower": (1 - level) / 2, "upper": (1 + level) / 2}.items():
+        shares = {"estimate": 0.5, "lower": (1 - level) / 2, "upper": (1 + level) / 2}
+        sampled = with_limits(np.quantile(draws, list(shares.values())), self._decimals(level), level, "share")
+        for key, share in shares.items():
             error = np.sqrt(share * (1 - share) / ess) / np.exp(posterior.log_density(exact[key].value))
-            sampled[key] = quantity(np.quantile(draws, share), float(error), "share", exact[key].level)
+            sampled[key] = replace(sampled[key], mcse=float(error))
         for part in self.ranges:
             (low, high), chance = part.ends(0, 1), exact[part.name].value
             error = max(np.sqrt(chance * (1 - chance) / ess), 1 / ess)

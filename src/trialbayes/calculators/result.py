@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from trialbayes.core.errors import UserError, nearest
-from trialbayes.core.formatting import format_level, format_number, format_probability
+from trialbayes.core.formatting import format_level, format_number, format_parts, format_probability
 from trialbayes.core.row_text import p_text
 from trialbayes.core.tables import Tables
 
@@ -36,6 +36,17 @@ def p_value(value: float, derived: bool | None = False) -> Number:
 
 def quantity(value: float, mcse: float | None = None, kind: str = "", level: float | None = None) -> Number:
     return Number(float(value), format_number(float(value)), mcse, kind, level)
+
+
+def with_limits(values: Any, decimals: int, level: float, kind: str = "") -> dict[str, Number]:
+    """An estimate and its two limits, to the decimals that they share with the rows beside them."""
+    estimate, lower, upper = map(float, values)
+    texts = format_parts(estimate, lower, upper, decimals=decimals)
+    return {
+        "estimate": Number(estimate, texts[0], kind=kind),
+        "lower": Number(lower, texts[1], kind=kind, level=level),
+        "upper": Number(upper, texts[2], kind=kind, level=level),
+    }
 
 
 def whole(value: float) -> Number:

@@ -123,6 +123,10 @@ def leading_columns(margin: float | None) -> tuple[str, str]:
     return ("p_value", "p_benefit") if margin is None else ("non_inferiority_p", "p_non_inferior")
 
 
+def leading_claim(margin: float | None) -> str:
+    return "benefit" if margin is None else "non-inferiority"
+
+
 def verdict_text(row: Row, margin: float | None) -> str:
     p_value, probability = leading_columns(margin)
     return p_text(row, p_value) if row["prior"] == "frequentist" else format_probability(row.get(probability))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from trialbayes.core.formatting import (
     MISSING,
     format_count,
+    format_exact,
     format_level,
     format_number,
     format_p,
@@ -12,7 +13,7 @@ from trialbayes.core.formatting import (
     format_rough,
     format_share,
 )
-from trialbayes.core.row_text import bayes_factor_text, effect_parts, effect_text, p_text, typed_text
+from trialbayes.core.row_text import bayes_factor_text, effect_parts, effect_text, in_points, p_text, typed_text
 from trialbayes.core.tables import Row
 
 WITHHELD = "withheld"
@@ -37,10 +38,7 @@ _FORMATS: dict[str, Callable[[float], str]] = {
     **dict.fromkeys(("n", "events", "missing", "draws", "divergences", "fragility_index"), format_count),
     **dict.fromkeys(("ess_bulk", "ess_tail", "size", "enrolled"), format_count),
     **dict.fromkeys(("interaction_p", "conflict_p", "intrinsic_p"), format_p),
-    **dict.fromkeys(("mean", "sd", "median", "q1", "q3", "rate", "exposure", "statistic"), format_number),
-    **dict.fromkeys(("median_lower", "median_upper"), format_number),
-    **dict.fromkeys(("tipping_sd", "tipping_lower", "tipping_upper"), format_number),
-    **dict.fromkeys(("critical_lower", "critical_upper", "advocacy_limit"), format_number),
+    **dict.fromkeys(("mean", "median", "q1", "q3", "rate", "exposure", "statistic"), format_number),
     **dict.fromkeys(("worth", "tipping_worth", "minimum_bf01"), format_rough),
     "risk": format_share,
     "percent": lambda percent: format_share(percent / 100),
@@ -49,6 +47,16 @@ _FORMATS: dict[str, Callable[[float], str]] = {
     **dict.fromkeys(("p_benefit", "p_non_inferior", "p_interaction", "probability"), format_probability),
     "level": format_level,
 }
+# Sizes on the row's own measure.
+_ON_MEASURE = (
+    "sd",
+    "tipping_sd",
+    "tipping_lower",
+    "tipping_upper",
+    "critical_lower",
+    "critical_upper",
+    "advocacy_limit",
+)
 # Columns that an earlier step has already put through the formatter.
 _WRITTEN = {"text": "result", "number_needed": "nnt", "rebuilt_text": "rebuilt", "published": "published"}
 
@@ -59,8 +67,14 @@ def texts(row: Row) -> dict[str, str]:
     for column, value in row.items():
         if value is None:
             continue
-        if column in _FORMATS:
+        if column.startswith("median") and "median_lower" in row:
+            found[column] = format_exact(value)  # a survival time, which is rounded already
+        elif column in _FORMATS:
             found[column] = _FORMATS[column](value) if not isinstance(value, str) else value
+        elif column in _ON_MEASURE:
+            found[column] = (
+                f"{format_number(100 * value)}%" if in_points(row.get("measure", "")) else format_number(value)
+            )
         elif column in ("p_value", "non_inferiority_p"):
             found[column] = p_text(row, column)
         elif column == "margin":

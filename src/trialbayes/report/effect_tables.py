@@ -293,8 +293,9 @@ def control_risks_table(analysis: Analysis) -> Table:
         for row in analysis.rows("absolute_effects", **contrast, prior=analysis.priors[0]):
             yield [format_level(row["control_risk"]), cell(row), cell(row, "nnt")]
 
+    measure = analysis.row("absolute_effects").get("from_measure", analysis.scale.measure)
     caption = (
-        f"{analysis.title}: what the same {analysis.scale.name} would mean at other control risks, under the prior "
+        f"{analysis.title}: what the same {MEASURE_NAMES[measure]} would mean at other control risks, under the prior "
         f"'{analysis.priors[0]}'."
     )
     header = ["Control risk", _measure(analysis, "risk_difference"), "Number needed to treat"]

@@ -28,10 +28,9 @@ _MISSING = {
 _RULES = {
     "weak": "the default weak prior",
     "cochrane": "from the effects in Cochrane reviews (van Zwet et al., NEJM Evid 2024)",
-    **dict.fromkeys(
-        ("sceptical", "enthusiastic", "pessimistic"), "by Spiegelhalter's rule, from the important effect or the margin"
-    ),
 }
+_SPIEGELHALTER = ("sceptical", "enthusiastic", "pessimistic")
+_BASES = {"margin": "the margin", "hoped_for": "the effect hoped for", "important": "the important effect"}
 
 
 def analysis_methods(analysis: Analysis, results: Results) -> Iterator[Block]:
@@ -40,7 +39,7 @@ def analysis_methods(analysis: Analysis, results: Results) -> Iterator[Block]:
 
     yield part("Model", _model(analysis))
     yield part("Priors", _about_priors(analysis))
-    yield from (Item([strong(prior), f": {_prior(analysis, prior)}"]) for prior in analysis.priors)
+    yield from (Item([strong(analysis.label(prior)), f": {_prior(analysis, prior)}"]) for prior in analysis.priors)
     if nuisance := analysis.facts["nuisance_priors"]:
         yield part("Other priors", iter(nuisance))
     yield part("Missing data", _missing(analysis))
@@ -90,41 +89,61 @@ def _condition(column: str, kept: dict[str, Any] | list[str] | None) -> str:
 
 def _about_priors(analysis: Analysis) -> Iterator[str]:
     scale = analysis.scale
-    yield f"Each prior is on the {'logarithm of the ' * scale.is_ratio}{scale.name}."
+    on_risks = [prior for prior in analysis.priors if analysis.prior_scale(prior) != scale]
+    if on_risks:
+        yield (
+            f"Under {quoted(on_risks)}, each arm's risk has a uniform prior, and any further belief is about the risk "
+            "difference."
+        )
+    if len(on_risks) < len(analysis.priors):
+        yield f"Each {'other ' * bool(on_risks)}prior is on the {'logarithm of the ' * scale.is_ratio}{scale.name}."
     if len(analysis.priors) > 1:
-        yield "The first is the primary one."
+        yield "The first below is the primary one."
     if len(analysis.arms) > 2:
-        yield "Each treatment's contrast with control has the prior independently."
+        yield (
+            "The arms are exchangeable: each treatment's contrast with control has the prior, and any two such "
+            "contrasts are correlated by a half."
+        )
         between = analysis.contrasts[len(analysis.with_control)]
         if "centre" in (row := analysis.row("priors", **between, prior=analysis.priors[0])):
             yield (
                 f"For a contrast between two treatments, such as {against(between)}, the prior is therefore centred on "
-                f"no difference and wider: under '{row['prior']}' its central 95% is {cell(row, 'interval')}."
+                f"no difference: under '{row['prior']}' its central 95% is {cell(row, 'interval')}."
             )
 
 
 def _prior(analysis: Analysis, name: str) -> str:
-    written, scale = analysis.outcome["priors"][name], analysis.scale
+    written, scale = analysis.outcome["priors"][name], analysis.prior_scale(name)
     row, mixture = analysis.row("priors", prior=name), analysis.saved["curves"]["priors"].get(name)
     width = "log SD" if scale.is_ratio else "SD"
     if not mixture:
-        words = "flat, with every effect alike"
+        words = "flat, with every effect alike" if scale == analysis.scale else "with every pair of risks alike"
     elif len(mixture["weights"]) == 1:
         words = "normal, with centre {centre} and {} {sd} (central 95% {interval})".format(width, **texts(row))
     else:
         parts = (
-            texts({"probability": weight, "mean": float(scale.from_link(mean)), "sd": sd})
+            texts({"measure": scale.measure, "probability": weight, "centre": float(scale.from_link(mean)), "sd": sd})
             for weight, mean, sd in zip(mixture["weights"], mixture["means"], mixture["sds"], strict=True)
         )
-        listed = "; ".join("{probability} with centre {mean} and {} {sd}".format(width, **part) for part in parts)
+        listed = "; ".join("{probability} with centre {centre} and {} {sd}".format(width, **part) for part in parts)
         words = f"a mixture of normals ({listed}), whose central 95% is {cell(row, 'interval')}"
     source = f"Source: {sentence(row['source'])}" if row["source"] else ""
-    return " ".join(filter(None, (f"{', '.join([words, *_origin(written)])}.", sentence(row["rationale"]), source)))
+    origin = _origin(written, analysis.outcome)
+    return " ".join(filter(None, (f"{', '.join([words, *origin])}.", sentence(row["rationale"]), source)))
 
 
-def _origin(written: dict[str, Any]) -> Iterator[str]:
-    if (rule := written.get("rule") or "flat") != "flat":
-        yield _RULES.get(rule, "by the rules of Zampieri et al. (Am J Respir Crit Care Med 2021)")
+def _rule(rule: str, outcome: dict[str, Any]) -> str:
+    if rule in _RULES:
+        return _RULES[rule]
+    if rule in _SPIEGELHALTER:
+        basis = next(words for key, words in _BASES.items() if outcome.get(key) is not None)
+        return f"by Spiegelhalter's rule, from {basis}"
+    return "by the rules of Zampieri et al. (Am J Respir Crit Care Med 2021)"
+
+
+def _origin(written: dict[str, Any], outcome: dict[str, Any]) -> Iterator[str]:
+    if written.get("rule") not in (None, "", "flat", "uniform"):
+        yield _rule(written["rule"], outcome)
     if written.get("worth"):
         yield f"set to be worth {format_exact(written['worth'])} participants"
     if written.get("trials"):
@@ -136,6 +155,8 @@ def _origin(written: dict[str, Any]) -> Iterator[str]:
         )
         yield f"as predicted for a new trial by {counted(len(written['trials']), 'earlier trial')}"
         yield f"with {between} on the SD between them"
+        if any(trial.get("treatment") for trial in written["trials"].values()):
+            yield "and with the exact likelihood of those given as counts"
         if written.get("weight"):
             yield f"keeping {format_level(written['weight'])} of their information"
         if written.get("robust"):
@@ -201,7 +222,7 @@ def _subgroups(analysis: Analysis) -> Iterator[str]:
 
 def _sampling(analysis: Analysis) -> Iterator[str]:
     if analysis.outcome["type"] == "estimate":
-        yield "Each posterior has a closed form, so nothing was sampled."
+        yield "Each posterior came from a closed form or from quadrature, so nothing was sampled."
     passed = analysis.rows("diagnostics", status="ok")
     for sampler in distinct(passed, "sampler"):
         priors = distinct([row for row in passed if row["sampler"] == sampler], "prior")

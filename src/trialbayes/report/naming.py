@@ -7,7 +7,7 @@ from typing import Any
 
 from trialbayes.core.digests import digest_value
 from trialbayes.core.errors import UserError, nearest
-from trialbayes.core.formatting import format_level
+from trialbayes.core.formatting import format_level, format_probability
 from trialbayes.core.tables import Row
 from trialbayes.report.cells import is_withheld, texts
 from trialbayes.report.finding import finding
@@ -150,10 +150,12 @@ def _add_analysis(names: Names, analysis: Analysis) -> None:
             names.add(labels, texts(row)["probability"], row["probability"])
     for contrast in analysis.with_control:
         names.add((*start, _label("arm", contrast, control), "finding"), finding(analysis, contrast))
-        if shifted := analysis.rows("missing_tipping", **contrast):
-            worst = min(shifted, key=lambda row: row["p_benefit"])
-            labels = (*start, _label("arm", contrast, control), "missing_shifted", "least_p_benefit")
-            names.add(labels, texts(worst)["p_benefit"], worst["p_benefit"])
+        shifted = analysis.rows("missing_tipping", **contrast)
+        for column in ("p_benefit", "p_non_inferior") if shifted else ():
+            if column in shifted[0]:
+                least = min(row[column] for row in shifted)
+                labels = (*start, _label("arm", contrast, control), "missing_shifted", f"least_{column}")
+                names.add(labels, format_probability(least), least)
     for stage in dict.fromkeys(row["stage"] for row in analysis.rows("flow")):
         total = sum(row["n"] for row in analysis.rows("flow", stage=stage))
         names.add((*start, "all_arms", stage, "n"), texts({"n": total})["n"], total)

@@ -41,8 +41,8 @@ _CAUTIONS = {
     "or a high probability of no important difference, says that a treatment does little.",
     "A probable benefit may be a small one.": "The probability of any benefit counts the slightest gain. The "
     "probability of an important benefit is the one on which to act.",
-    "Agreement is not confirmation.": "Under a flat prior the two intervals nearly coincide, and the probability of "
-    "benefit is close to one minus the one-sided P value. They are two readings of the same data.",
+    "Agreement is not confirmation.": "Under a flat prior, and with enough data, the two intervals nearly coincide, "
+    "and the probability of benefit is close to one minus the one-sided P value. They read the same data twice.",
     "Disagreement between priors is a finding.": "Where a sceptic and an enthusiast end up together, the trial has "
     "settled the matter. Where they do not, it has not.",
     "Neither approach mends a flawed trial.": "Bias from lost participants, broken blinding or selective reporting "
@@ -97,6 +97,7 @@ def _illustration(results: Results) -> Iterator[Block]:
         for trial in results.trials
         for analysis in results.analyses_of(trial)
         if analysis.is_primary and not trial.about["simulated"] and not any(map(is_withheld, rows(analysis)))
+        if analysis.margin is None
         if rows(analysis)[0]["p_value"] > 1 - analysis.facts["level"] and rows(analysis)[1]["p_benefit"] > 0.8
     ]
     if inconclusive:

@@ -103,7 +103,7 @@ class Analysis(Part):
     @property
     def lead(self) -> Scale:
         """That of the margin, where there is one, and otherwise the model's."""
-        return self.scale.on(self.facts.get("lead_measure", self.scale.measure))
+        return self.scale.on(self.facts["lead_measure"])
 
     @cached_property
     def margin(self) -> float | None:
@@ -145,13 +145,17 @@ class Analysis(Part):
     def leading(self, contrast: dict[str, str], prior: str) -> Row:
         return self.effect(contrast, prior, self.lead.measure)
 
+    def prior_scale(self, prior: str) -> Scale:
+        """That of the measure which this prior is on."""
+        return self.scale.on(self.row("priors", prior=prior)["measure"])
+
     def label(self, prior: str) -> str:
         return "Frequentist" if prior == "frequentist" else prior_label(self.tables, prior)
 
     @property
     def outweighing(self) -> list[str]:
         """The default priors that hold more information than the trial."""
-        return distinct(self.rows("priors", outweighs=True), "prior")
+        return self.facts["outweighing"]
 
     @property
     def conflicting(self) -> list[str]:

@@ -59,20 +59,21 @@ def _quartiles(shown: dict[str, str]) -> str:
 
 def priors_table(analysis: Analysis) -> Table:
     has_factors = bool(analysis.rows("bayes_factors"))
+    scales = list(dict.fromkeys(map(analysis.prior_scale, analysis.priors)))
+    is_mixed = len(scales) > 1
 
     def rows_of(contrast: Contrast) -> Iterator[list]:
         for row in analysis.rows("priors", **contrast):
             factor = cell(analysis.row("bayes_factors", **contrast, prior=row["prior"]), "bf10")
+            names = [analysis.label(row["prior"]), *[MEASURE_NAMES[row["measure"]]] * is_mixed]
             numbers = (cell(row, key) for key in ("sd", "p_benefit", "worth", "conflict_p"))
-            yield [
-                analysis.label(row["prior"]),
-                cell(row) if "centre" in row else "flat",
-                *numbers,
-                *[factor] * has_factors,
-            ]
+            yield [*names, cell(row) if "centre" in row else "flat", *numbers, *[factor] * has_factors]
 
-    header = ["Prior", f"{capital(analysis.scale.name)}: median (central 95%)"]
-    header += ["Log SD" if analysis.scale.is_ratio else "SD", "Any benefit", "Worth", "Conflict"]
+    if is_mixed:
+        header = ["Prior", "Measure", "Median (central 95%)", "SD (log SD of a ratio)"]
+    else:
+        header = ["Prior", f"{capital(scales[0].name)}: median (central 95%)", "Log SD" if scales[0].is_ratio else "SD"]
+    header += ["Any benefit", "Worth", "Conflict"]
     note = (
         "Worth is the number of participants who would carry as much information as the prior. A small P for conflict "
         "means that the prior did not expect these data."
@@ -81,7 +82,7 @@ def priors_table(analysis: Analysis) -> Table:
         header.append("Bayes factor")
         note += (
             " A Bayes factor above 1 favours an effect as that prior describes it, and below 1 no effect at all. "
-            "Flat and weak priors are nobody's hypothesis, and get none."
+            "Flat, uniform and weak priors are nobody's hypothesis, and get none."
         )
     if len(analysis.arms) > 2:
         note += " Between two treatments, the rows show what the priors on their contrasts with control imply."

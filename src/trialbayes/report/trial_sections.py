@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from trialbayes.core.row_text import why_no_bayes_factor
+from trialbayes.core.row_text import leading_claim, leading_columns, margin_of, why_no_bayes_factor
 from trialbayes.report import effect_tables, support_tables
 from trialbayes.report.cells import cell, is_withheld
 from trialbayes.report.document import Block, Figure, Paragraph, Section, Span, Table, section, strong
@@ -73,11 +73,14 @@ def _sensitivity(analysis: Analysis) -> Iterator[Block]:
             f"The data conflict with {quoted(analysis.conflicting)}. A posterior is then a compromise that neither "
             "the prior nor the trial supports by itself."
         )
-    if analysis.rows("missing_tipping"):
-        worst = min(analysis.rows("missing_tipping"), key=lambda row: row["p_benefit"])
+    if shifted := analysis.rows("missing_tipping"):
+        margin = margin_of(shifted)
+        _, column = leading_columns(margin)
+        worst = min(shifted, key=lambda row: row[column])
         yield Paragraph(
             "Those with a missing outcome were also supposed to have fared better or worse than others like them. At "
-            f"the least favourable of the shifts tried, the probability of benefit is {cell(worst, 'p_benefit')}."
+            f"the least favourable of the shifts tried, the probability of {leading_claim(margin)} is "
+            f"{cell(worst, column)}."
         )
     yield support_tables.priors_table(analysis)
     yield from _absent_bayes_factors(analysis)

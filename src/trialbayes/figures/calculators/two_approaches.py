@@ -16,6 +16,7 @@ _BESIDE = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
 def draw(plot: Plot, numbers: Plot) -> Iterator[Drawing]:
     scale, densities = Scale(plot["measure"], plot["benefit"]), plot["curves"]["arms"][plot["arm"]]["densities"]
     densities = {name: densities[name] for name in plot["rows"] if name in densities}
+    densities = {name: curves for name, curves in densities.items() if curves["measure"] == scale.measure}
     if densities and "frequentist" in plot["rows"]:
         yield _intervals(plot, numbers, scale, densities)
     if densities:
@@ -75,7 +76,7 @@ def _reasoning(plot: Plot, numbers: Plot, scale: Scale, densities: Plot) -> Draw
     across = np.unique([x for curve in (*densities.values(), sampling) if curve for x in curve["x"]])
     for axes, (name, curves) in zip(remaining, densities.items(), strict=True):
         if prior := plot["curves"]["priors"].get(name):
-            heights = np.exp(Mixture(**prior).log_density(scale.to_link(across)))
+            heights = np.exp(Mixture.load(prior).log_density(scale.to_link(across)))
             axes.plot(across, heights, color=PRIOR, linestyle="--", label="Prior")
         _posterior(axes, plot, numbers, name, curves)
     for axes in panels:
@@ -109,7 +110,7 @@ def _sampling(axes: Axes, curve: Plot, numbers: Plot) -> None:
 def _posterior(axes: Axes, plot: Plot, numbers: Plot, name: str, curves: Plot) -> None:
     axes.plot(curves["x"], curves["posterior"], color=POSTERIOR, label="Posterior")
     if name in plot["important"]:
-        edge, label = plot["curves"]["important"], f"Important benefit: {plot['important'][name]}"
+        edge, label = curves["important"], f"Important benefit: {plot['important'][name]}"
     else:
         edge = Scale(plot["measure"], plot["benefit"]).null
         label = f"Benefit: {numbers[f'{name}.benefit']['text']}"

@@ -46,8 +46,13 @@ def effect_ruler(scale: Scale, limits: Limits, arm: str, versus: str, name: str 
     arm, versus = ("arm " * label.isdigit() + label for label in (arm, versus))
     below, above = (versus, arm) if scale.benefit > 0 else (arm, versus)
     sides = f"←\N{NO-BREAK SPACE}favours {below}", f"favours {above}\N{NO-BREAK SPACE}→"
-    ticks = {tick: format_level(round(tick, 12)) for tick in round_ticks(limits)} if in_points(scale.measure) else None
+    ticks = ticks_on(scale, limits, scale.is_ratio)
     return Ruler(name or scale.name.capitalize(), limits, scale.is_ratio, scale.null, sides, ticks)
+
+
+def ticks_on(scale: Scale, limits: Limits, log: bool) -> dict[float, str]:
+    ticks = round_ticks(limits, log)
+    return {tick: format_level(round(tick, 12)) for tick in ticks} if in_points(scale.measure) else ticks
 
 
 def round_ticks(limits: Limits, log: bool = False) -> dict[float, str]:

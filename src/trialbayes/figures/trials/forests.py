@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from trialbayes.core.formatting import format_level, format_p, format_probability
 from trialbayes.core.row_text import derived_note, effect_text, typed_text, verdict_text
+from trialbayes.core.scale import MEASURE_NAMES
 from trialbayes.core.tables import Row
 from trialbayes.figures.style import Drawing
 from trialbayes.figures.trials.axes import PERCENTAGES, Ruler, span
@@ -184,9 +185,10 @@ def absolute_drawings(results: Results) -> Iterator[Drawing]:
             headers = [effect_headers(results)[0], "Number needed to treat"]
             blocks += Chart(lines, ruler, headers, results.comparison(arm)).blocks()
     source = f"under the prior “{prior}”" if results.fitted else "as estimated without a prior"
+    measure = next((row["from_measure"] for row in results.rows("absolute_effects")), results.scale.measure)
     caption = (
-        f"What the {results.scale.name} {source} would mean for people at other risks, if it held for them too. Choose "
-        "the row nearest your patient's risk without the treatment. NNTB is the number to treat for one more to "
+        f"What the {MEASURE_NAMES[measure]} {source} would mean for people at other risks, if it held for them too. "
+        "Choose the row nearest your patient's risk without the treatment. NNTB is the number to treat for one more to "
         "benefit, and NNTH for one more to be harmed."
     )
     yield from results.drawings("absolute_effects", caption, blocks, supplement=True)

@@ -26,7 +26,8 @@ def _missing(results: Results) -> str:
     """A sentence on those whom the figure leaves out."""
     rows = results.rows("flow", stage="missing_outcome")
     counts = ", ".join(f"{row['n']:,} in {row['arm']}" for row in rows)
-    return f" The outcome is missing for {counts}." * any(row["n"] for row in rows)
+    when = " at the last visit" * bool(results.curves["data"].get("visits"))
+    return f" The outcome is missing{when} for {counts}." * any(row["n"] for row in rows)
 
 
 def _shares(results: Results) -> Iterator[Drawing]:

@@ -47,8 +47,15 @@ def _densities(results: Results, arm: str) -> dict[Scale, dict[str, Any]]:
     """By the measure that each prior is on, and then by prior."""
     found: dict[Scale, dict[str, Any]] = {}
     for name, curve in results.curves["arms"][arm]["densities"].items():
-        found.setdefault(results.scale.on(curve.get("measure", results.scale.measure)), {})[name] = curve
+        found.setdefault(results.scale.on(curve["measure"]), {})[name] = curve
     return found
+
+
+def _listed(results: Results, arm: str, scale: Scale) -> list[str]:
+    """The priors that are drawn on this measure. Those that are withheld go with the first."""
+    drawn = _densities(results, arm)[scale]
+    absent = results.facts["withheld"] if results.fitted[0] in drawn else {}
+    return [name for name in results.facts["priors"] if name in drawn or name in absent]
 
 
 def _ruler(results: Results, arm: str, scale: Scale) -> Ruler:
@@ -76,14 +83,14 @@ def _paint_densities(
 def _density_lines(results: Results, arm: str, scale: Scale) -> Iterator[Line]:
     densities = _densities(results, arm)[scale]
     height = float(np.clip(3.6 / len(results.fitted), 0.62, 1.9))
-    for name in results.facts["priors"]:
+    for name in _listed(results, arm, scale):
         if name in densities:
             (effect,) = results.against_control("effects", arm, prior=name, measure=scale.measure)
             answers = [f"{question}: {answer}" for question, _, answer in _answers(results, arm, name, scale)]
             words = [effect_text(effect), *answers[:_MOST_ANSWERS]]
             paint = partial(_paint_densities, scale, results.important(scale), densities[name])
             yield Line(results.named(name), ["\n".join(words)], paint, height)
-        elif name not in results.fitted and results.fitted[0] in densities:
+        else:
             yield withheld(name)
 
 
@@ -150,18 +157,17 @@ def _exceedance(results: Results, arm: str, scale: Scale, page: Page) -> None:
     name_x(page, panel, ruler)
 
 
-def _exceedance_blocks(results: Results, arm: str) -> Iterator[Block]:
-    scales = list(_densities(results, arm))
-    answers = {name: list(_answers(results, arm, name, scales[-1])) for name in results.fitted}
-    headings = [f"{question}\n{meaning}".strip() for question, meaning, _ in answers[results.fitted[0]]]
+def _exceedance_blocks(results: Results, arm: str, scale: Scale) -> Iterator[Block]:
+    answers = {name: list(_answers(results, arm, name, scale)) for name in _densities(results, arm)[scale]}
+    headings = [f"{question}\n{meaning}".strip() for question, meaning, _ in next(iter(answers.values()))]
     lines = [
         Line(results.named(name), [answer for *_, answer in answers[name]], swatch=results.prior_style(name))
         if name in answers
         else withheld(name)
-        for name in results.facts["priors"]
+        for name in _listed(results, arm, scale)
     ]
     legend, *others = table_blocks(Line("Prior" + f", for {arm}" * (len(results.arms) > 2), headings), lines)
-    yield from followed_by([partial(_exceedance, results, arm, scale) for scale in scales], legend)
+    yield from followed_by([partial(_exceedance, results, arm, scale)], legend)
     yield from others
 
 
@@ -172,5 +178,5 @@ def exceedance_drawings(results: Results) -> Iterator[Drawing]:
         "by prior. Find the effect that would matter to you on the horizontal axis, and read its probability from the "
         "curve. Where the curves lie close together, the choice of prior matters little."
     )
-    blocks = [block for arm in results.arms[1:] if results.fitted for block in _exceedance_blocks(results, arm)]
+    blocks = [block for each in product(results.arms[1:], scales) for block in _exceedance_blocks(results, *each)]
     yield from results.drawings("exceedance", caption + _closing_notes(results, scales), blocks)

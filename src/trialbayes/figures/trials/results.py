@@ -59,7 +59,7 @@ class Results:
     @property
     def lead(self) -> Scale:
         """That of the margin, where there is one, and otherwise the model's."""
-        return self.scale.on(self.facts.get("lead_measure", self.scale.measure))
+        return self.scale.on(self.facts["lead_measure"])
 
     @property
     def prior_notes(self) -> str:

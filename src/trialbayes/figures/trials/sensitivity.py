@@ -11,11 +11,10 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from trialbayes.core.formatting import format_level, format_number, format_probability
-from trialbayes.core.row_text import bayes_factor_text
-from trialbayes.core.scale import Scale
+from trialbayes.core.row_text import bayes_factor_text, leading_claim, leading_columns, margin_of
 from trialbayes.core.tables import Row
 from trialbayes.figures.style import BENEFIT, GREY, INK, Drawing
-from trialbayes.figures.trials.axes import Ruler, name_x, set_x, set_y, span, tick_text
+from trialbayes.figures.trials.axes import Ruler, name_x, set_x, set_y, span, tick_text, ticks_on
 from trialbayes.figures.trials.page import LEFT, RIGHT, SIZE, Page, Panel, Style, block_of, fitted, height_of
 from trialbayes.figures.trials.results import Results
 
@@ -37,13 +36,8 @@ def _log_odds(probabilities: Any, least: float) -> Any:
     return np.log(inside / (1 - inside))
 
 
-def _scale(results: Results) -> Scale:
-    """That of the likelihood, and so of the map and the curve of Bayes factors."""
-    return results.scale.on(results.curves.get("measure", results.scale.measure))
-
-
 def _width_name(results: Results) -> str:
-    scale = _scale(results)
+    scale = results.lead
     return f"Prior's SD of the {'log ' * scale.is_ratio}{scale.name}"
 
 
@@ -67,8 +61,8 @@ def _number_priors(panel: Panel, marks: dict[str, Any]) -> None:
 
 def _tipping_point(results: Results, row: Row, grid: dict[str, Any]) -> tuple[str, float, float] | None:
     """Its layer and its place, if it is on the map."""
-    margin, sd = results.margin(_scale(results)), row.get("tipping_sd")
-    layer, centre = ("benefit", _scale(results).null) if margin is None else ("non_inferior", margin)
+    margin, sd = results.margin(results.lead), row.get("tipping_sd")
+    layer, centre = ("benefit", results.lead.null) if margin is None else ("non_inferior", margin)
     inside = sd and grid["sds"][0] <= sd <= grid["sds"][-1] and grid["centres"][0] <= centre <= grid["centres"][-1]
     return (layer, centre, sd) if sd and inside else None
 
@@ -78,7 +72,7 @@ def _maps(results: Results, arm: str, page: Page) -> None:
     if heading := results.comparison(arm):
         page.paragraph(heading)
     layers, tipping = [layer for layer in _LAYERS if grid[layer]], _tipping_point(results, row, grid)
-    scale, centres = _scale(results), (grid["centres"][0], grid["centres"][-1])
+    scale, centres = results.lead, (grid["centres"][0], grid["centres"][-1])
     ruler = results.ruler(scale, centres, arm, name=f"Prior's centre ({scale.name})")
     width, top, bottom = (RIGHT - 0.85) / len(layers), page.y, 0.0
     titles = [fitted(f"Probability of {_LAYERS[layer]}", width - 0.1) for layer in layers]
@@ -88,7 +82,8 @@ def _maps(results: Results, arm: str, page: Page) -> None:
         panel = page.panel(left, left + width - 0.25, _MAP_HEIGHT)
         set_x(panel, ruler)
         limits = grid["sds"][0], grid["sds"][-1]
-        set_y(page, panel, "" if index else _width_name(results), limits, log=True, ticks={} if index else None)
+        name, ticks = ("", {}) if index else (_width_name(results), ticks_on(scale, limits, log=True))
+        set_y(page, panel, name, limits, log=True, ticks=ticks)
         # Log odds are nearly linear between the grid's points, where probabilities would give ragged edges.
         values, levels = _log_odds(grid[layer], 1e-9), _log_odds(_BANDS, 1e-10)
         panel.axes.contourf(grid["centres"], grid["sds"], values, levels, colors=_COLOURS)
@@ -112,7 +107,8 @@ def map_drawings(results: Results) -> Iterator[Drawing]:
         "The answer under any normal prior. Each point of a map is a prior: its centre runs across, and it grows less "
         "certain upwards. The colour is the probability that results from it and this trial, so a conclusion whose "
         "colour fills the map owes little to the prior. Numbered dots are the named priors. A mixture is placed at its "
-        "mean and SD, so its own result may differ from the colour there."
+        "mean, and at the SD of a normal prior that holds as much information, so its own result may differ from the "
+        "colour there. A prior on another measure has no place on the map."
     )
     blocks = [partial(_maps, results, arm) for arm, curves in results.curves["arms"].items() if curves["map"]]
     yield from results.drawings("sensitivity", caption, blocks)
@@ -129,7 +125,8 @@ def _bayes_factors(results: Results, arm: str, page: Page) -> None:
         page.paragraph(heading)
     page.y += 0.05
     panel = page.panel(1.0, RIGHT - 0.5, 1.9)
-    ruler = Ruler(f"{_width_name(results)} (centred on no effect)", (curve["sds"][0], curve["sds"][-1]), log=True)
+    name, limits = f"{_width_name(results)} (centred on no effect)", (curve["sds"][0], curve["sds"][-1])
+    ruler = Ruler(name, limits, log=True, ticks=ticks_on(results.lead, limits, log=True))
     set_x(panel, ruler)
     low, high = span([*curve["log10_bf10"], -1, 1])
     powers = MaxNLocator(6, integer=True).tick_values(low, high)
@@ -142,7 +139,7 @@ def _bayes_factors(results: Results, arm: str, page: Page) -> None:
     name_x(page, panel, ruler)
     key = [("between 1/3 and 3: little evidence either way", block_of("#EEEEEE"))]
     markers = iter("osD^v<>PX" * 5)
-    for row in results.against_control("bayes_factors", arm, status="ok", measure=_scale(results).measure):
+    for row in results.against_control("bayes_factors", arm, status="ok", measure=results.lead.measure):
         prior = results.curves["priors"][row["prior"]]
         if np.allclose(prior["means"], 0, atol=1e-9 * prior["sds"][0]) and len(prior["sds"]) == 1:
             style: Style = _DOT | {"marker": next(markers), "markersize": 4.5}
@@ -165,12 +162,14 @@ def _missing_map(results: Results, arm: str, page: Page) -> None:
     rows = results.rows("missing_tipping", arm=arm)
     shifts = sorted({row["control_shift"] for row in rows})
     cells = np.full((len(shifts), len(shifts)), np.nan)
-    page.paragraph(f"Probability of benefit of {arm}, against {results.arms[0]}")
+    margin = margin_of(rows)
+    _, column = leading_columns(margin)
+    page.paragraph(f"Probability of {leading_claim(margin)} of {arm}, against {results.arms[0]}")
     panel = page.panel(LEFT + 1.2, RIGHT - 0.3, max(2.2, 0.24 * len(shifts)))
     for row in rows:
         x, y = shifts.index(row["control_shift"]), shifts.index(row["treatment_shift"])
-        cells[y, x] = row["p_benefit"]
-        panel.axes.text(x, y, format_probability(row["p_benefit"]), ha="center", va="center", size=SIZE - 1)
+        cells[y, x] = row[column]
+        panel.axes.text(x, y, format_probability(row[column]), ha="center", va="center", size=SIZE - 1)
     edges, largest = np.arange(len(shifts) + 1) - 0.5, max(map(abs, shifts))
     colours = ListedColormap(_COLOURS)
     panel.axes.pcolormesh(edges, edges, cells, cmap=colours, norm=BoundaryNorm(_BANDS, colours.N), edgecolor="white")
@@ -194,9 +193,9 @@ def missing_drawings(results: Results) -> Iterator[Drawing]:
     caption = (
         "What if those whose outcome is missing fared differently from similar people who stayed? Each cell shifts "
         f"their outcomes in the two arms, in {units if results.scale.is_ratio else 'the units of the outcome'}, and "
-        f"gives the probability of benefit under the prior “{rows[0]['prior']}”. A positive shift is a "
-        f"{'better' if results.scale.benefit > 0 else 'worse'} outcome. No shift in either arm is the main analysis. "
-        "The conclusion is fragile if the colour changes at shifts that are plausible."
+        f"gives the probability of {leading_claim(margin_of(rows))} under the prior “{rows[0]['prior']}”. A positive "
+        f"shift is a {'better' if results.scale.benefit > 0 else 'worse'} outcome. No shift in either arm is the main "
+        "analysis. The conclusion is fragile if the colour changes at shifts that are plausible."
     )
     blocks = [partial(_missing_map, results, arm) for arm in results.arms[1:]]
     yield from results.drawings("missing_outcomes", caption, blocks)

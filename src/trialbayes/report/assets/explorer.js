@@ -1,10 +1,13 @@
 // The controls, figure and numbers of the reader's own prior.
 
 const SLIDER_STEPS = 200;
+const NORMAL = [{ weight: 1, mean: 0, sd: 1 }];
 
 function formatProbability(probability) {
   return probability > 0.99 ? ">99%" : probability < 0.01 ? "<1%" : `${Math.round(100 * probability)}%`;
 }
+
+const decimalsFor = (size, digits) => (size > 0 ? digits - 1 - Math.floor(Math.log10(size)) : 0);
 
 function formatNumber(value, decimals) {
   if (!Number.isFinite(value)) return "∞";
@@ -13,12 +16,20 @@ function formatNumber(value, decimals) {
   return (Math.abs(value) >= 1e7 || (value && places > 6) ? value.toExponential(1) : value.toLocaleString("en-GB", shown)).replace("-", "−");
 }
 
-const decimalsFor = (size, digits) => (size > 0 ? digits - 1 - Math.floor(Math.log10(size)) : 0);
+// One number of decimals, from the interval's width. A ratio is never rounded to 0.
+function formatEffects(effects, { ratio, percent }) {
+  const values = effects.map((effect) => (percent ? 100 * effect : effect));
+  const width = Math.max(...values) - Math.min(...values);
+  const decimals = ratio ? Math.max(2, decimalsFor(width, 2)) : decimalsFor(width / 2, 2);
+  const own = (value) => (ratio ? Math.max(decimals, decimalsFor(value, 1)) : decimals);
+  return values.map((value) => formatNumber(value, own(value)) + (percent ? "%" : ""));
+}
 
-function formatEffects(values, ratio) {
-  const halfWidth = (Math.max(...values) - Math.min(...values)) / 2;
-  const decimals = (value) => (ratio ? decimalsFor(value, value < 1 ? 2 : 3) : decimalsFor(halfWidth, 2));
-  return values.map((value) => formatNumber(value, decimals(value)));
+// A named mixture keeps its shape as its heaviest part is moved and scaled.
+function reshaped(parts, centre, width) {
+  const [main] = parts;
+  const stretch = width / main.sd;
+  return parts.map(({ weight, mean, sd }) => ({ weight, mean: centre + stretch * (mean - main.mean), sd: stretch * sd }));
 }
 
 // Round values of the measure, no closer together than `gap` on the link scale.
@@ -35,7 +46,7 @@ function ticks(low, high, gap, ratio) {
   return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, i) => (first + i) * step);
 }
 
-function draw(svg, data, state, found) {
+function draw(svg, data, state, prior, found) {
   const { estimate, se } = data.likelihood;
   const marks = [0, state.threshold, estimate - 3.3 * se, estimate + 3.3 * se, found.quantile(0.001), found.quantile(0.999)];
   const [low, high] = [Math.min(...marks) - se / 2, Math.max(...marks) + se / 2];
@@ -48,7 +59,7 @@ function draw(svg, data, state, found) {
   const height = (x) => Math.exp(found.logLikelihood(x) - peak);
   const area = (sum(even.map(height)) * (high - low)) / even.length;
   const curves = {
-    prior: (x) => Math.exp(-(((x - state.centre) / state.width) ** 2) / 2) / state.width / Math.sqrt(2 * Math.PI),
+    prior: (x) => Math.exp(logPrior(prior, x)),
     likelihood: (x) => height(x) / area,
     posterior: found.density,
   };
@@ -66,7 +77,8 @@ function draw(svg, data, state, found) {
   for (const value of ticks(low, high, (55 * (high - low)) / width, data.ratio)) {
     const x = across(data.ratio ? Math.log(value) : value);
     add("path", { d: `M${x},${floor}v5` });
-    add("text", { x, y: floor + 18, "text-anchor": "middle" }, String(Number(value.toPrecision(6))).replace("-", "−"));
+    const text = Number((data.percent ? 100 * value : value).toPrecision(6)) + (data.percent ? "%" : "");
+    add("text", { x, y: floor + 18, "text-anchor": "middle" }, text.replace("-", "−"));
   }
   const [left, right] = data.benefit > 0 ? ["harm", "benefit"] : ["benefit", "harm"];
   add("text", { x: 0, y: floor + 36 }, `← ${left}`);
@@ -74,9 +86,10 @@ function draw(svg, data, state, found) {
   add("text", { x: width, y: floor + 36, "text-anchor": "end" }, `${right} →`);
 }
 
-function show(box, data, state) {
+function show(box, data, state, shape) {
   const back = data.ratio ? Math.exp : (x) => x;
-  const found = Object.values(state).every(Number.isFinite) && posterior(data.likelihood, state.centre, state.width);
+  const prior = reshaped(shape, state.centre, state.width);
+  const found = Object.values(state).every(Number.isFinite) && posterior(data.likelihood, prior);
   const [warning, svg] = [box.querySelector(".warning"), box.querySelector("svg")];
   svg.replaceChildren();
   warning.hidden = Boolean(found?.covered);
@@ -87,13 +100,13 @@ function show(box, data, state) {
   if (found?.covered) {
     const better = (x) => (data.benefit > 0 ? 1 - found.cdf(x) : found.cdf(x));
     const limits = [0.5, (1 - data.level) / 2, (1 + data.level) / 2].map((share) => back(found.quantile(share)));
-    const [median, lower, upper] = formatEffects(limits, data.ratio);
-    const believed = [-1, 1].map((side) => back(state.centre + side * 1.959964 * state.width));
-    shown.prior = [formatEffects(believed, data.ratio).join(" to "), believed];
+    const [median, lower, upper] = formatEffects(limits, data);
+    const believed = [0.025, 0.975].map(beforehand(prior).quantile).map((x) => back(x));
+    shown.prior = [formatEffects(believed, data).join(" to "), believed];
     shown.result = [`${median} (${lower} to ${upper})`, limits];
     const chances = { benefit: better(0), harm: 1 - better(0), beyond: better(state.threshold) };
     Object.entries(chances).forEach(([name, chance]) => (shown[name] = [formatProbability(chance), chance]));
-    draw(svg, data, state, found);
+    draw(svg, data, state, prior, found);
   }
   for (const place of box.querySelectorAll("[data-shows]")) {
     [place.textContent, place.dataset.value] = shown[place.dataset.shows] ?? ["–", ""];
@@ -107,13 +120,15 @@ function start(box) {
   const fields = form.elements;
   const [link, back] = data.ratio ? [Math.log, Math.exp] : [(x) => x, (x) => x];
   const given = data.threshold === null ? data.benefit * se : link(data.threshold);
-  const reach = 1.25 * Math.max(Math.abs(estimate) + 2 * se, Math.abs(given), ...data.priors.map((p) => Math.abs(p.mean)));
-  const widths = [se / 10, 10 * se, ...data.priors.map((prior) => prior.sd)].map(Math.log);
+  const mains = data.priors.map((prior) => prior.parts[0]);
+  const reach = 1.25 * Math.max(Math.abs(estimate) + 2 * se, Math.abs(given), ...mains.map((part) => Math.abs(part.mean)));
+  const widths = [se / 10, 10 * se, ...mains.map((part) => part.sd)].map(Math.log);
   // Each slider runs evenly over `ends`, on the scale that `toSlider` leads to from what is typed.
   const effect = { ends: [-reach, reach], toSlider: link, fromSlider: back };
   const spread = { ends: [Math.min(...widths), Math.max(...widths)], toSlider: Math.log, fromSlider: Math.exp };
   const controls = { centre: effect, width: spread, threshold: effect };
   const set = (name, value, digits) => (fields[name].value = Number(value.toPrecision(digits)));
+  let namedShape = NORMAL;
 
   function update(moved) {
     for (const [name, { ends, toSlider }] of Object.entries(controls)) {
@@ -122,14 +137,19 @@ function start(box) {
       slider.setAttribute("aria-valuetext", fields[name].value);
     }
     const [centre, width, threshold] = Object.keys(controls).map((name) => fields[name].valueAsNumber);
-    if (box.open) show(box, data, { centre: link(centre), width: width > 0 ? width : NaN, threshold: link(threshold) });
+    const state = { centre: link(centre), width: width > 0 ? width : NaN, threshold: link(threshold) };
+    if (box.open) show(box, data, state, fields.shaped.checked ? namedShape : NORMAL);
   }
 
   function takeNamed() {
     const prior = data.priors[fields.named.value];
+    namedShape = prior?.parts ?? NORMAL;
+    fields.shaped.checked = namedShape.length > 1;
+    fields.shaped.parentElement.hidden = !fields.shaped.checked;
     if (prior) {
-      set("centre", back(prior.mean), 5);
-      set("width", prior.sd, 4);
+      set("centre", back(prior.parts[0].mean), 5);
+      set("width", prior.parts[0].sd, 4);
+      form.querySelector(".mixture").textContent = prior.name;
     }
   }
 
