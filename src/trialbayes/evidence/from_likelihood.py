@@ -3,18 +3,16 @@
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
 from trialbayes.core.tables import Tables
 from trialbayes.evidence.fragility import fisher_p, fragility_index
 from trialbayes.evidence.frequentist import frequentist_analysis
-from trialbayes.evidence.likelihood import effect_likelihood, normal_likelihood
-from trialbayes.evidence.pooling import rubin
+from trialbayes.evidence.imputed import Imputed
+from trialbayes.evidence.likelihood import effect_likelihood
 from trialbayes.evidence.risk_likelihood import risk_likelihood
 from trialbayes.families.classical import maximum_likelihood
 from trialbayes.families.context import Survey
 from trialbayes.families.dataset import Dataset
-from trialbayes.families.missing import analysed_sets
+from trialbayes.families.missing import analysed_sets, is_imputed
 from trialbayes.families.model import GROUP_SCALE, NUISANCE_SD, Model
 from trialbayes.families.outcome import Modelled
 
@@ -46,26 +44,25 @@ def _nuisance_words(model: Model) -> list[str]:
 
 
 def from_likelihood(outcome: Modelled, data: Dataset, level: float, seed: int) -> dict[str, Any]:
-    sets = analysed_sets(outcome, data, seed)
+    imputed = Imputed.of(outcome, data, seed) if is_imputed(outcome, data) else None
+    sets = imputed.sets if imputed else analysed_sets(outcome, data, seed)
     frequentist = frequentist_analysis(outcome, sets, level)
     tables, fits = frequentist.tables, frequentist.fits
-    imputed = len(sets) > 1
     survey = Survey.of(outcome.model(data if imputed else sets[0]))
-    model, count = survey.model, survey.model.n_effects
+    model = survey.model
     if fits and type(fits[0][0]) is not type(model):
         # A risk ratio's frequentist fit is logistic, so its coefficients are not the model's measure.
-        fits = [(each, maximum_likelihood(each)) for each in map(outcome.model, sets) if not survey.separation.effects]
-    if imputed and fits:
-        estimates = np.array([fit.parameters[:count] * each.unit for each, fit in fits])
-        covariances = np.array([fit.covariance[:count, :count] * each.unit**2 for each, fit in fits])
-        likelihood = normal_likelihood(*rubin(estimates, covariances)[:2])
+        fits = [] if survey.separation.effects else [(model, maximum_likelihood(model))]
+    if imputed:
+        tables = imputed.with_errors(tables)
+        likelihood, absolute = imputed.likelihood(outcome)
     else:
-        likelihood = [] if imputed else effect_likelihood(survey)
+        likelihood, absolute = effect_likelihood(survey), frequentist.absolute
     checks = model.checks(fits[0][1].parameters if fits and not imputed else survey.shape.typical[1].at)
     tables["model_checks"] = [{"check" if k == "name" else k: v for k, v in asdict(check).items()} for check in checks]
     facts = {
         "arms": data.arms,
-        "n": fits[0][0].n if fits else round(sets[0].weight[sets[0].known].sum()),
+        "n": round(sets[0].weight[sets[0].known].sum()),
         "model": model.name,
         "adjusted": model.adjusted,
         "adjusted_for": model.design.adjusted_for,
@@ -74,9 +71,10 @@ def from_likelihood(outcome: Modelled, data: Dataset, level: float, seed: int) -
         "nuisance_priors": _nuisance_words(model),
         "separated": survey.separation.effects,
         "imputations": len(sets) if imputed else 0,
+        "imputation_error": imputed.error if imputed else 0.0,
     }
     tests = {} if imputed else _tests(outcome, sets[0], level)
-    risks = frequentist.absolute.get(("risk", ""))
+    risks = absolute.get(("risk", ""))
     of_risks = risk_likelihood(risks) if risks and risks.most else []
     likelihoods = {"likelihood": list(map(asdict, likelihood)), "risk_likelihood": list(map(asdict, of_risks))}
     return {"tables": tables | tests, "facts": facts} | likelihoods

@@ -21,6 +21,7 @@ from trialbayes.priors.mixture import FLAT
 _IMPUTATION_SD = 2.5
 _CANDIDATES = 2000  # in each arm, of which the imputations are an evenly spread few
 _SHARING_AUXILIARIES = 5  # candidates that have the same draw of the auxiliaries' gaps
+_MOST_GAIN = 10  # in the variance of the pooled estimate, from spreading the imputations evenly
 _MOST_CELLS = 4_000_000  # candidates times rows
 
 
@@ -38,6 +39,15 @@ class _Draw:
         return self.model.simulate(missing, self.eta + shift / self.model.unit, self.parameters, rng)["y"]
 
 
+def _has_gaps(arm: Dataset) -> bool:
+    return any(np.isnan(values).any() for values in arm.auxiliary.values())
+
+
+def _independent(outcome: Modelled, candidates: int) -> int:
+    """How many of them have a draw of the auxiliaries' gaps to themselves."""
+    return max(candidates // _SHARING_AUXILIARIES, outcome.imputation.imputations)
+
+
 def _draws(outcome: Modelled, arm: Dataset, count: int, rng: np.random.Generator) -> Iterator[_Draw]:
     """The parameters are drawn once, and move with the best fit as the auxiliaries' gaps are filled anew."""
     known, y = arm.known, arm.outcome["y"]
@@ -46,8 +56,7 @@ def _draws(outcome: Modelled, arm: Dataset, count: int, rng: np.random.Generator
         raise too_few
     # The others stay in with no weight, so that the model has their linear predictors.
     weighted = replace(arm, weight=1.0 * known).with_outcome(y=np.where(known, y, y[known][0]))
-    has_gaps = any(np.isnan(values).any() for values in arm.auxiliary.values())
-    parts = np.array_split(np.arange(count), max(count // _SHARING_AUXILIARIES, FEWEST) if has_gaps else 1)
+    parts = np.array_split(np.arange(count), _independent(outcome, count) if _has_gaps(arm) else 1)
     first = None
     for numbers, filled in zip(parts, completed_auxiliaries(arm, rng), strict=False):
         model = outcome.classical_model(replace(weighted, covariates=arm.covariates | filled), merge=False)
@@ -74,6 +83,7 @@ class _Arm:
         for number, draw in enumerate(draws):
             y[self.missing] = draw.outcomes(self.missing)
             means[number], variances[number] = y.mean(), y.var() / len(y)
+        self.independent = _independent(outcome, count)
         self.candidates = [draws[number] for number in np.argsort(means, kind="stable")]
         self.missing_information = means.var() / (means.var() + variances.mean() + 1e-300)
 
@@ -99,15 +109,13 @@ class Imputer:
     def __init__(self, outcome: Modelled, data: Dataset, seed: int) -> None:
         self.data, self.seed = data, seed
         self.arms = [_Arm(outcome, data, arm, seed) for arm in np.unique(data.arm[~data.known]).tolist()]
-        lost = max(arm.missing_information for arm in self.arms)
-        self.count = outcome.imputation.given or int(np.clip(10 * np.ceil(20 * lost), FEWEST, MOST))
+        self.missing_information = max(arm.missing_information for arm in self.arms)
+        self.count = outcome.imputation.given or int(np.clip(10 * np.ceil(20 * self.missing_information), FEWEST, MOST))
 
     @property
-    def independent_draws(self) -> int:
-        """At least how many stand behind the imputations' mean."""
-        candidates = min(len(arm.candidates) for arm in self.arms)
-        has_gaps = any(np.isnan(values).any() for values in self.data.auxiliary.values())
-        return max(candidates // _SHARING_AUXILIARIES, FEWEST) if has_gaps else candidates // 2
+    def worth(self) -> int:
+        """The independent imputations whose mean would be as steady, at a cautious count."""
+        return min(_MOST_GAIN * self.count, *(arm.independent for arm in self.arms))
 
     def completed(self, control_shift: float = 0, treatment_shift: float = 0, count: int = 0) -> list[Dataset]:
         """Shifts are on the link scale. Every shift gets the same random numbers, so a map over them is smooth."""

@@ -11,39 +11,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trialbayes.core.scale import Array
-from trialbayes.families.approximate import Target, approximate
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.design import Design
-from trialbayes.families.model import Model
 from trialbayes.families.outcome import Modelled
+from trialbayes.families.quick_fits import QuickFits
 
-_FAINT = 0.01  # the precision of a prior that keeps an effect finite where a cell is empty
 # What the weights may miss by: in a level, in SEs, and in the log of an SE that they leave too small.
 _LARGEST_MISS = 0.15
-
-
-class ArmLevels:
-    """Each arm's standardised risk, rate, mean or mean rank. The SD between groups is held at the known outcomes'."""
-
-    def __init__(self, outcome: Modelled, data: Dataset) -> None:
-        self.outcome, model = outcome, outcome.classical_model(data)
-        target, peak = approximate(Target(model, precision=_FAINT)).typical
-        self._group_sd, self._start = target.scale * model.unit, peak.at
-
-    def fit(self, data: Dataset) -> tuple[Array, Array]:
-        """The levels and their variances."""
-        model = self.outcome.classical_model(data)
-        target = Target(model, precision=_FAINT, scale=self._group_sd / model.unit)
-        peak = target.peak(self._start if len(self._start) == model.size else None, tolerance=1e-10)
-        self._start = peak.at
-        steps = 1e-3 * np.linalg.inv(np.linalg.cholesky(peak.precision))
-        levels = self._at(model, peak.at + np.vstack([np.zeros(model.size), steps]))
-        return levels[0], (((levels[1:] - levels[0]) / 1e-3) ** 2).sum(axis=0)
-
-    @staticmethod
-    def _at(model: Model, points: Array) -> Array:
-        parts = np.array([*model.absolute_at(points).values()])
-        return np.tensordot(np.arange(len(parts)) + 1, parts, 1)
 
 
 def _surprises(known: Dataset) -> Array:
@@ -66,19 +40,24 @@ class Weighted:
     reason: str = ""  # why no posterior may be had from them
 
 
+def imputations_inform(data: Dataset) -> bool:
+    """Imputations that knew nothing but the arm have nothing to add, except their own chance."""
+    return bool(data.auxiliary or data.covariates or data.factors or data.group)
+
+
 def weighted_known(outcome: Modelled, data: Dataset, sets: list[Dataset]) -> Weighted:
     """In each arm, a tilt towards higher or lower outcomes sets the level, and the mean weight sets the variance."""
     known = data.take(data.known)
-    if not (data.auxiliary or data.covariates or data.factors or data.group):
-        # Imputations that knew nothing but the arm have nothing to add, except their own chance.
+    if not imputations_inform(data):
         return Weighted(known)
     from scipy.optimize import least_squares
 
-    levels, surprises = ArmLevels(outcome, data), _surprises(known)
+    fits, surprises = QuickFits(outcome, data), _surprises(known)
     # An arm whose known outcomes are all alike has nothing to tilt.
     free = np.unique(known.arm[surprises != 0])
-    estimates, variances = np.array([levels.fit(each) for each in sets]).transpose(1, 0, 2)
-    wanted, variance = estimates.mean(axis=0), variances.mean(axis=0) + estimates.var(axis=0, ddof=1)
+    if not len(free):
+        return Weighted(known)
+    wanted = fits.pooled(sets).levels
 
     def weighted(settings: Array) -> Dataset:
         weight = known.weight.copy()
@@ -88,15 +67,14 @@ def weighted_known(outcome: Modelled, data: Dataset, sets: list[Dataset]) -> Wei
         return replace(known, weight=weight)
 
     def misses(settings: Array) -> Array:
-        level, found = levels.fit(weighted(settings))
-        return np.array([(level - wanted) / np.sqrt(variance), np.log(variance / found) / 2])[:, free]
+        found = fits.fit(weighted(settings)).levels
+        in_level = (found.estimates - wanted.estimates) / np.sqrt(wanted.variances)
+        return np.array([in_level, np.log(wanted.variances / found.variances) / 2])[:, free]
 
     def loss(settings: Array) -> Array:
         # The weights stay near 1 where they have little hold, as on the variance between clusters.
         return np.append(misses(settings), 0.05 * settings)
 
-    if not len(free):
-        return Weighted(known)
     most = np.log(data.sizes() / known.sizes())[free] + 0.3
     bounds = np.repeat([-4.0, -3.0], len(free)), np.append(np.full(len(free), 4.0), most)
     settings = least_squares(loss, np.zeros(2 * len(free)), _slopes(loss), bounds, xtol=1e-4, max_nfev=25).x
