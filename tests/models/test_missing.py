@@ -1,5 +1,8 @@
-"""Missing outcomes."""
+"""Missing outcomes. The values from mice are those of tests/reference/scripts/missing.R."""
 
+from dataclasses import replace
+
+import dropout
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,8 +10,11 @@ import simulated
 from pytest import approx
 from scipy import stats
 
+from trialbayes.core.errors import UserError
+from trialbayes.evidence.from_likelihood import from_likelihood
 from trialbayes.evidence.pooling import pooled
 from trialbayes.families.by_arm import ByArm
+from trialbayes.families.missing import analysed_sets
 
 
 def test_imputation_removes_the_bias_of_complete_cases(study):
@@ -26,8 +32,8 @@ def test_imputation_removes_the_bias_of_complete_cases(study):
     assert study.row("effects", variant="primary", prior="frequentist")["estimate"] < full - 0.3
     assert study.table("effects", variant="imputed")["estimate"].tolist() == approx([full] * 2, abs=0.08)
     assert set(study.table("effects", variant="imputed")["n"]) == {1500}
-    diagnostics = study.table("diagnostics", variant="imputed")
-    assert diagnostics["imputation"].tolist() == [1, 2, 3, 4, 5] and (diagnostics["rhat"] < 1.01).all()
+    assert study.row("diagnostics", variant="imputed")["ess_bulk"] >= 1500
+    assert "5 imputations" in study.row("effects", variant="imputed", prior="frequentist")["method"]
     tipping = study.table("missing_tipping", control_shift=0).set_index("treatment_shift")
     assert tipping["estimate"][0] == approx(
         study.row("effects", variant="imputed", prior="frequentist")["estimate"], abs=0.002
@@ -90,3 +96,89 @@ def test_best_and_worst_cases_follow_the_direction_of_benefit(study, event_is, b
         study.quickly().trial({"y": outcome}, rows).build().table("effects", prior="frequentist", measure="risk_ratio")
     )
     assert ratios["estimate"].tolist() == approx([0.5, best, 1 + 1 / 3 - best], rel=1e-5)
+
+
+def with_auxiliaries(rows, *names):
+    return replace(simulated.dataset(rows, False), auxiliary={name: rows[name].to_numpy() for name in names})
+
+
+def pooled_row(kind, data, seed=1, **keys):
+    found = from_likelihood(simulated.outcome(kind, missing_outcomes="impute", **keys), data, 0.95, seed)
+    return found["tables"]["effects"][0] | {"imputations": found["facts"]["imputations"]}
+
+
+def missing_at_random(kind, n=240, effect=-0.9, share=0.35):
+    rows, rng = simulated.rows(kind, n, effects=(effect,)), np.random.default_rng(2)
+    rows.loc[rng.random(n) < share, "y"] = np.nan
+    return rows.assign(noise=rng.normal(size=n))
+
+
+@pytest.mark.parametrize(("kind", "estimate", "se", "error"), [("continuous", 0.02389911, 0.1065631, 0.003101542)])
+def test_chained_equations_agree_with_mice_in_any_order(kind, estimate, se, error):
+    rows = dropout.rows(kind)
+    row = pooled_row(kind, with_auxiliaries(rows, "early", "middle"))
+    assert row == pooled_row(kind, with_auxiliaries(rows, "middle", "early"))
+    found = simulated.outcome(kind).scale.to_link(row["estimate"])
+    assert found == approx(estimate, abs=3 * np.hypot(error, 0.04 * se)) and row["se"] == approx(se, rel=0.05)
+
+
+def test_the_p_value_hardly_moves_with_the_seed_and_has_its_error():
+    rows = missing_at_random("continuous", effect=-0.4)
+    found = pd.DataFrame([pooled_row("continuous", with_auxiliaries(rows), seed) for seed in range(8)])
+    complete = stats.ttest_ind(*(arm["y"].dropna() for _, arm in rows.groupby("arm")), equal_var=False)
+    assert stats.norm.isf(found["p_value"] / 2) == approx(stats.norm.isf(complete.pvalue / 2), rel=0.05)
+    assert found["estimate"].std() < 1.5 * found["mcse"].mean() < 0.06 * found["se"].mean()
+
+
+def test_the_number_of_imputations_follows_the_missing_information():
+    def count(share, **keys):
+        outcome = simulated.outcome("continuous", missing_outcomes="impute", **keys)
+        return len(analysed_sets(outcome, with_auxiliaries(missing_at_random("continuous", 600, share=share)), 1))
+
+    assert (count(0.03), count(0.7), count(0.7, imputation={"imputations": 7})) == (20, 100, 7)
+    assert count(0.3) == approx(60, abs=10)
+
+
+@pytest.mark.parametrize("auxiliary", [[], ["noise"]])
+@pytest.mark.parametrize(
+    ("kind", "keys"),
+    [
+        ("continuous", {"priors": {"against": {"centre": 0, "sd": 0.15}}}),
+        ("binary", {"priors": {"against": {"centre": 1.5, "log_sd": 0.2}}}),
+        ("binary", {"priors": ["pessimistic"], "important": {"risk_difference": -0.08}}),
+    ],
+)
+def test_imputed_values_are_no_evidence_against_a_prior(study, kind, keys, auxiliary):
+    imputed = {"missing_outcomes": "impute", "imputation": {"auxiliary": auxiliary, "shifts": [0, 1]}}
+    outcome = {"type": kind, **simulated.KEYS[kind], **keys, "variants": {"imputed": imputed}}
+    study.quickly(ess_bulk=6000).trial({"y": outcome}, missing_at_random(kind)).build()
+    of = {"prior": next(iter(keys["priors"]))}
+    for table in ("effects", "arms"):
+        complete, pooled = (study.table(table, variant=variant, **of) for variant in ("primary", "imputed"))
+        sds = ((complete["upper"] - complete["lower"]) / 4).to_numpy()
+        for key, within in (("estimate", 0.15), ("lower", 0.25), ("upper", 0.25)):
+            assert (np.abs(pooled[key].to_numpy() - complete[key].to_numpy()) < within * sds).all()
+    centre = study.row("missing_tipping", control_shift=0, treatment_shift=0)
+    main = study.row("effects", variant="imputed", measure=centre["measure"], **of)
+    assert centre["p_benefit"] == approx(main["p_benefit"], abs=0.02)
+    complete, pooled = study.table("bayes_factors", **of)["log10_bf10"]
+    assert pooled == approx(complete, rel=0.1 * bool(auxiliary), abs=1e-6)
+
+
+def test_a_risk_ratio_is_imputed_by_the_logistic_model():
+    data = with_auxiliaries(dropout.rows("binary"), "early")
+    ratio, odds = (
+        simulated.outcome("binary", missing_outcomes="impute", measure=measure)
+        for measure in ("risk_ratio", "odds_ratio")
+    )
+    assert np.array_equal(*([each.outcome["y"] for each in analysed_sets(o, data, 1)] for o in (ratio, odds)))
+    row = pooled_row("binary", data, measure="risk_ratio")
+    assert row["measure"] == "risk_ratio" and row["lower"] < 1 < row["upper"]
+
+
+@pytest.mark.parametrize("known", [0, 2])
+def test_an_auxiliary_that_is_hardly_ever_known_is_refused_by_name(known):
+    rows = missing_at_random("continuous")
+    rows.loc[2 * known :, "noise"] = np.nan
+    with pytest.raises(UserError, match=r"'noise' is known for .* Remove it from `auxiliary`"):
+        pooled_row("continuous", with_auxiliaries(rows, "noise"))
