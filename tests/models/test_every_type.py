@@ -131,13 +131,14 @@ def test_swapping_the_arms_reverses_the_effect(kind):
 
 
 @every_type
-def test_standardising_by_bands_matches_the_sum_over_every_row(kind):
+def test_standardising_by_bands_matches_the_sum_over_every_row(kind, monkeypatch):
     model = simulated.outcome(kind).model(simulated.dataset(simulated.rows(kind, 160)))
     peak, rng = Target(model).peak(), np.random.default_rng(4)
     points = rng.multivariate_normal(peak.at, peak.covariance, 1000)
-    points = np.hstack([points, np.zeros((1000, len(model.baseline_variances)))])
-    for quantity, banded in model.absolute_at(points).items():
-        exact = np.vstack([model.absolute_at(part)[quantity] for part in np.split(points, 10)])
+    by_bands = model.absolute_at(points)
+    monkeypatch.setattr("trialbayes.families.standardise._BANDS", model.n)  # too many to be worth using
+    for quantity, exact in model.absolute_at(points).items():
+        banded = by_bands[quantity]
         assert np.quantile(banded, [0.025, 0.5, 0.975], axis=0) == approx(
             np.quantile(exact, [0.025, 0.5, 0.975], axis=0), abs=0.03 * exact.std(axis=0).min()
         )

@@ -94,7 +94,5 @@ def test_absolute_effects_of_the_two_approaches_are_close(fitted):
         rows = study.table("effects", prior="frequentist", **key)
         for _, classical in rows[rows["measure"].str.startswith(("risk", "rmst", "marginal"))].iterrows():
             bayesian = study.row("effects", prior="flat", measure=classical["measure"], **key)
-            # Kaplan-Meier does not assume proportional hazards, so it estimates something else where they fail.
-            if classical["method"] != "Kaplan-Meier":
-                assert on_link(bayesian)[0] == approx(on_link(classical)[0], abs=0.35 * classical["se"])
-                assert np.ptp(on_link(bayesian)) == approx(np.ptp(on_link(classical)), rel=0.2)
+            assert on_link(bayesian)[0] == approx(on_link(classical)[0], abs=0.35 * classical["se"])
+            assert np.ptp(on_link(bayesian)) == approx(np.ptp(on_link(classical)), rel=0.2)

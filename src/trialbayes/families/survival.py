@@ -23,7 +23,7 @@ from trialbayes.families.outcome import Modelled
 from trialbayes.families.stratified import StratifiedCox
 
 _COMPETING = (
-    " If it is a competing event, such as death before a relapse: competing risks are not supported, and censoring "
+    " If one is a competing event, such as death before a relapse: competing risks are not supported, and censoring "
     "it would overstate every risk. List it under `event` too, for the time to either. Or list it under `censored` "
     "and give no `horizon`, for the cause-specific hazard ratio."
 )
@@ -112,7 +112,8 @@ class Survival(Modelled):
             median, lower, upper = ("not reached" if time is None else format_exact(time) for time in shown)
             text = f"{events:,}/{n:,}; median {median}"
             if any(time is not None for time in shown):
-                text += f" (95% CI {lower} to {upper}) in units of '{self.time}'" + ", rounded" * (shown != exact)
+                rounded = not np.allclose(np.array(shown, float), np.array(exact, float), 1e-8, 0, equal_nan=True)
+                text += f" (95% CI {lower} to {upper}) in units of '{self.time}'" + ", rounded" * rounded
             medians = dict(zip(("median", "median_lower", "median_upper"), shown, strict=True))
             rows.append({"n": n, "events": events, **medians, "text": text})
         return rows
