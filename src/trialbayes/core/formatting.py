@@ -132,7 +132,8 @@ def _decimals_to_tell(distance: float, decimals: int) -> int:
     return next((more for more in choices if round(distance, more)), decimals)
 
 
-def _part(value: float, decimals: int, ratio: bool) -> str:
+def format_fixed(value: float, decimals: int, ratio: bool = False) -> str:
+    """To these decimals, unless it would then print as zero, or is too large or too small for them."""
     if not abs(value) < _PLAIN_SIZES[1] or decimals > 8:
         return format_number(value)
     # A difference that is a millionth of the last place is the arithmetic's own error.
@@ -147,7 +148,7 @@ def format_parts(
     interval = (estimate, lower, upper)
     if decimals is None:
         decimals = shared_decimals([interval], ratio=ratio)
-    first, second, third = (_part(value, decimals, ratio) for value in _closed(interval, ratio))
+    first, second, third = (format_fixed(value, decimals, ratio) for value in _closed(interval, ratio))
     return first, second, third
 
 

@@ -127,7 +127,7 @@ def _cautions(results: Results) -> Iterator[Block]:
                 yield Item([strong("Withheld: "), f"the result under {quoted(withheld)} in ", place, "."])
             if analysis.priors[0] in analysis.conflicting:
                 words = f"the data conflict with the primary prior, '{analysis.priors[0]}', in "
-                yield Item([strong("Conflict: "), words, place, ", so its posterior is a compromise between the two."])
+                yield Item([strong("Conflict: "), words, place, ". See how far it moves the result."])
             if doubts := [row["check"].lower() for row in analysis.rows("model_checks", passed=False)]:
                 yield Item([strong("In doubt: "), f"the check of {quoted(doubts)} in ", place, "."])
     claimed = [(t, t.anchor("claims"), list[Part](results.analyses_of(t))) for t in results.trials]

@@ -176,6 +176,15 @@ def further_measures_table(analysis: Analysis) -> Table:
     return Table(f"{analysis.title}: the effect on further measures.", header, rows, note * bool(needed))
 
 
+def kaplan_meier_table(analysis: Analysis) -> Table:
+    rows: Rows = [
+        [against(row), MEASURE_NAMES[row["measure"]], cell(row), cell(row, "p_value")]
+        for row in analysis.rows("kaplan_meier")
+    ]
+    header = ["Comparison", "Measure", f"Estimate ({analysis.level} CI)", "P value"]
+    return Table(f"{analysis.title}: absolute effects from Kaplan-Meier curves, with no adjustment.", header, rows)
+
+
 def arms_table(analysis: Analysis) -> Table:
     found, rows = analysis.rows("arms"), Rows()
     for quantity in distinct(found, "quantity"):

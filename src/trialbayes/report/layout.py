@@ -10,7 +10,7 @@ _PADDING = 2
 _BOLD = 1.1
 _LONGEST_WORD = 21
 _INTERVAL = re.compile(r"\([^ ()a-df-zA-Z]+ to [^ ()a-df-zA-Z]+\)")
-_NUMERIC = re.compile(r"(?:[-−–+<>=≤≥.,%()/∞\d ]|to|withheld|flat|NNT[BH]|P(?=[=<>])|(?<=\d)e)*")
+_NUMERIC = re.compile(r"(?:[-−–+<>=≤≥.,%()/∞\d ]|to|withheld|derived|flat|NNT[BH]|P(?=[=<>])|(?<=\d)e)*")
 
 
 @dataclass(frozen=True)

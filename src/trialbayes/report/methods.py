@@ -5,10 +5,11 @@ from typing import Any
 
 from trialbayes.core.formatting import format_exact, format_level
 from trialbayes.core.request import library_version
+from trialbayes.core.scale import MEASURE_NAMES
 from trialbayes.families.model import SUBGROUP_SCALE
 from trialbayes.report.cells import cell, texts
 from trialbayes.report.document import Block, Item, Paragraph, Span, strong
-from trialbayes.report.results import Analysis, Results, distinct
+from trialbayes.report.results import Analysis, Results, distinct, matching
 from trialbayes.report.wording import against, counted, joined, quoted, sentence, with_article
 from trialbayes.sampling.diagnostics import PARETO_LIMIT, RHAT_LIMIT
 
@@ -67,13 +68,12 @@ def _model(analysis: Analysis) -> Iterator[str]:
     if outcome.get("event"):
         yield f"The event was a value of {quoted(outcome['event'], 'or')} in '{outcome['column']}'."
     yield f"Benefit is {with_article(scale.name)} {scale.benefit_side}."
-    methods = {row["measure"]: row["method"] for row in analysis.rows("effects", prior="frequentist", status="ok")}
-    if main := methods.pop(scale.measure, ""):
-        yield f"Frequentist method: {main}."
+    tested = analysis.rows("effects", prior="frequentist", status="ok")
+    for method in distinct(tested, "method"):
+        measures = distinct(matching(tested, method=method), "measure")
+        yield f"Frequentist method for the {joined(MEASURE_NAMES[measure] for measure in measures)}: {method}."
     if facts.get("adjusted") and analysis.rows("arms"):
         yield "The model's estimates for each arm, and absolute effects, are averaged over the participants analysed."
-    if "Kaplan-Meier" in methods.values():
-        yield "The frequentist absolute effects come from Kaplan-Meier curves instead, with no adjustment."
     yield from facts["notes"]
 
 
@@ -117,7 +117,7 @@ def _prior(analysis: Analysis, name: str) -> str:
     row, mixture = analysis.row("priors", prior=name), analysis.saved["curves"]["priors"].get(name)
     width = "log SD" if scale.is_ratio else "SD"
     if not mixture:
-        words = "flat, with every effect alike" if scale == analysis.scale else "with every pair of risks alike"
+        words = f"flat, with every {'effect' if scale == analysis.scale else 'pair of risks'} alike"
     elif len(mixture["weights"]) == 1:
         words = "normal, with centre {centre} and {} {sd} (central 95% {interval})".format(width, **texts(row))
     else:

@@ -20,6 +20,7 @@ _SIGNS = {"+": "plus", "<": "under", ">": "over", "≤": "to", "≥": "from", "%
 # What follows the analysis in a name. A word in braces stands for that column's label.
 _PATTERNS = {
     "effects": "{contrast} {measure} {prior}",
+    "kaplan_meier": "{contrast} {measure} kaplan_meier",
     "bayes_factors": "{contrast} {measure} {prior}",
     "numbers_needed": "{contrast} nnt {prior}",
     "absolute_effects": "{contrast} {control_risk} {prior}",

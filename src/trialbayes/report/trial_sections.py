@@ -149,6 +149,7 @@ def _in_supplement(analysis: Analysis, results: Results) -> Iterator[Block | Non
     yield support_tables.checks_table(analysis)
     yield effect_tables.arms_table(analysis)
     yield effect_tables.further_measures_table(analysis)
+    yield effect_tables.kaplan_meier_table(analysis)
     yield effect_tables.control_risks_table(analysis)
     yield support_tables.groups_table(analysis)
     yield support_tables.tests_table(analysis)

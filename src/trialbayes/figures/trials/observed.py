@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from trialbayes.core.formatting import format_number, format_share
+from trialbayes.core.formatting import format_fixed, format_number, format_share, shared_decimals
 from trialbayes.core.scale import Array
 from trialbayes.figures.style import BENEFIT, HARM, INK, PALE, Drawing
 from trialbayes.figures.trials.axes import PERCENTAGES, Ruler, name_x, set_x, set_y, span, tick_text
@@ -58,6 +58,10 @@ def _around(mean: float, spread: float) -> dict[str, float]:
     return {"estimate": mean, "lower": mean - spread, "upper": mean + spread}
 
 
+def _decimals(means: Array, errors: Array) -> int:
+    return shared_decimals((mean, mean - 2 * se, mean + 2 * se) for mean, se in zip(means, errors, strict=True))
+
+
 def estimation_blocks(
     results: Results, n: Array, mean: Array, sd: Array, points: list[Array] | None = None, name: str = ""
 ) -> Iterator[Block]:
@@ -66,10 +70,11 @@ def estimation_blocks(
     styles = {i: {"color": results.arm_style(i)["color"], "marker": "o", "markersize": 5} for i in shown}
     limits = span([*(mean - sd)[shown], *(mean + sd)[shown], *(end(v) for v in points or [] for end in (min, max))])
     near = span([*(mean - 2 * error)[shown], *(mean + 2 * error)[shown]])
+    decimals = _decimals(mean[shown], error[shown])
     means = [
         Line(
             results.arms[i],
-            [f"{format_number(mean[i])} ({format_number(error[i], digits=2)})"],
+            [f"{format_fixed(mean[i], decimals)} ({format_fixed(error[i], decimals)})"],
             interval(_around(mean[i], error[i]), styles[i]),
             0.24,
         )
@@ -118,11 +123,12 @@ def _by_visit(results: Results, page: Page) -> None:
     set_y(page, panel, results.label, span([*(mean - sd).flat, *(mean + sd).flat]))
     page.y = panel.bottom + 0.08
     centres, width = [panel.inches(at) for at in range(len(visits))], (panel.right - panel.left) / len(visits) - 0.04
+    decimals = _decimals(mean[n >= FEWEST], (sd / np.sqrt(n.clip(1)))[n >= FEWEST])
     row_of_cells(page, Line("Mean (n)", visits), centres, width)
     for index, arm in enumerate(results.arms):
         style, aside = results.arm_style(index), 0.25 * (index - (len(n) - 1) / 2) / len(n)
         panel.axes.errorbar(x + aside, mean[index], sd[index], marker="o", markersize=4, elinewidth=0.8, **style)
-        cells = [f"{format_number(m)}\n({count:,.0f})" for m, count in zip(mean[index], n[index], strict=True)]
+        cells = [f"{format_fixed(m, decimals)}\n({count:,.0f})" for m, count in zip(mean[index], n[index], strict=True)]
         row_of_cells(page, Line(arm, cells, swatch=style), centres, width)
     page.y += 0.08
 
