@@ -14,6 +14,7 @@ from trialbayes.core.formatting import (
     format_share,
     shared_decimals,
 )
+from trialbayes.core.row_text import effect_text
 
 
 def read(text):
@@ -95,3 +96,9 @@ def test_nothing_prints_as_zero_or_strays_by_a_hundredth_of_the_interval(estimat
     for value, text in zip(values, format_parts(*values), strict=True):
         assert abs(read(text) - value) <= half / 100
         assert read(text) or abs(value) < half * 1e-6
+
+
+def test_an_earlier_trial_with_no_finite_estimate_shows_only_its_limits():
+    row = {"measure": "odds_ratio", "estimate": None, "lower": 0.62, "upper": None}
+    assert effect_text(row) == "– (0.62 to ∞)"
+    assert effect_text(row | {"lower": None}) == "–"

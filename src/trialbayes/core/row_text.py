@@ -3,6 +3,7 @@
 import math
 
 from trialbayes.core.formatting import (
+    MISSING,
     Interval,
     format_exact,
     format_level,
@@ -45,9 +46,12 @@ def in_points(measure: str) -> bool:
     return measure == "risk_difference"
 
 
+def has_numbers(row: Row, centre: str = "estimate") -> bool:
+    return centre in row and any(row.get(key) is not None for key in (centre, "lower", "upper"))
+
+
 def _interval(row: Row, centre: str) -> Interval:
     unit = 100 if in_points(_measure(row)) else 1
-    # A table holds an infinite number as a gap.
     estimate = math.inf if row[centre] is None else unit * row[centre]
     lower, upper = (None if row.get(key) is None else unit * row[key] for key in ("lower", "upper"))
     return estimate, lower, upper
@@ -57,7 +61,7 @@ def decimals_of(rows: list[Row], centre: str = "estimate") -> int:
     """For rows on one measure."""
     measure = _measure(rows[0])
     if measure in _SHARES:
-        return max(share_decimals(row[centre]) for row in rows)
+        return max(share_decimals(row[centre] or 0) for row in rows)
     intervals = [_interval(row, centre) for row in rows]
     # An estimate with no limits says nothing of the standard error.
     limited = [interval for interval in intervals if interval[1:] != (None, None)]
@@ -70,7 +74,7 @@ def with_decimals(tables: Tables) -> Tables:
     for names, columns in _SIDE_BY_SIDE.items():
         groups: dict[tuple, list[Row]] = {}
         for row in (row for name in names for row in copied.get(name, [])):
-            if row.get("estimate") is not None:
+            if has_numbers(row):
                 groups.setdefault(tuple(row.get(column) for column in columns), []).append(row)
         for rows in groups.values():
             decimals = decimals_of(rows)
@@ -87,7 +91,9 @@ def effect_parts(row: Row, centre: str = "estimate") -> tuple[str, ...]:
     if measure in _SHARES:
         return tuple(format_share(value, decimals=decimals) for value in (estimate, lower, upper)[:count])
     parts = format_parts(estimate, lower, upper, ratio=measure.endswith("_ratio"), decimals=decimals)
-    return tuple(part + "%" * in_points(measure) for part in parts[:count])
+    texts = [part + "%" * in_points(measure) for part in parts[:count]]
+    # A gap in a table is an estimate that is infinite or undefined.
+    return (MISSING if row[centre] is None else texts[0], *texts[1:])
 
 
 def effect_text(row: Row, centre: str = "estimate") -> str:

@@ -13,7 +13,15 @@ from trialbayes.core.formatting import (
     format_rough,
     format_share,
 )
-from trialbayes.core.row_text import bayes_factor_text, effect_parts, effect_text, in_points, p_text, typed_text
+from trialbayes.core.row_text import (
+    bayes_factor_text,
+    effect_parts,
+    effect_text,
+    has_numbers,
+    in_points,
+    p_text,
+    typed_text,
+)
 from trialbayes.core.tables import Row
 
 WITHHELD = "withheld"
@@ -25,7 +33,7 @@ def is_withheld(row: Row) -> bool:
 
 def _estimate(row: Row) -> dict[str, str]:
     centre = "centre" if "centre" in row else "estimate"
-    if row.get(centre) is None:
+    if not has_numbers(row, centre):
         return {}
     estimate, *limits = effect_parts(row, centre)
     found = {centre: estimate, "result": effect_text(row, centre)}
