@@ -66,7 +66,8 @@ def _set_ticks(axis: Axis, ticks: dict[float, str]) -> None:
     axis.set_ticks(list(ticks), list(ticks.values()))
 
 
-def set_x(panel: Panel, ruler: Ruler) -> None:
+def set_x(panel: Panel, ruler: Ruler, room: Limits = (0, RIGHT)) -> None:
+    """A tick whose text would leave the `room` is left out."""
     if ruler.log:
         panel.axes.set_xscale("log")
     panel.axes.set_xlim(ruler.limits)
@@ -80,7 +81,9 @@ def set_x(panel: Panel, ruler: Ruler) -> None:
     anchor = values.index(ruler.null) if ruler.null in ticks else 0
     thinned = (values[anchor % every :: every] for every in range(1, len(values) + 1))
     kept = next((kept for kept in thinned if not crowded(kept)), [])
-    _set_ticks(panel.axes.xaxis, {v: ticks[v] for v in kept if panel.inches(v) + width_of(ticks[v]) / 2 < RIGHT})
+    halves = {value: width_of(ticks[value]) / 2 for value in kept}
+    inside = [value for value, half in halves.items() if room[0] + half < panel.inches(value) < room[1] - half]
+    _set_ticks(panel.axes.xaxis, {value: ticks[value] for value in inside})
     if ruler.null is not None:
         panel.axes.axvline(ruler.null, color=GREY, linewidth=0.8, zorder=1.5)
 

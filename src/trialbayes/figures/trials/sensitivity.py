@@ -80,7 +80,8 @@ def _maps(results: Results, arm: str, page: Page) -> None:
         left, page.y = 0.85 + index * width, top + height_of(*titles) + 0.04
         page.text(left, top, title)
         panel = page.panel(left, left + width - 0.25, _MAP_HEIGHT)
-        set_x(panel, ruler)
+        room = left - 0.1, left + width - 0.15
+        set_x(panel, ruler, room)
         limits = grid["sds"][0], grid["sds"][-1]
         name, ticks = ("", {}) if index else (_width_name(results), ticks_on(scale, limits, log=True))
         set_y(page, panel, name, limits, log=True, ticks=ticks)
@@ -90,7 +91,7 @@ def _maps(results: Results, arm: str, page: Page) -> None:
         _number_priors(panel, grid["marks"])
         if tipping and tipping[0] == layer:
             panel.axes.plot(*tipping[1:], zorder=3, **_STAR)
-        name_x(page, panel, ruler, (left - 0.1, left + width - 0.15))
+        name_x(page, panel, ruler, room)
         bottom = max(bottom, page.y)
     page.y = bottom
     page.key(_colour_key())
