@@ -34,7 +34,7 @@ def test_check_reads_the_study_back(trial):
         "y is 'died' (the event) 1 1",
         "y is 'lived' 1 1",
         "The event is bad, so benefit is an odds ratio below 1.",
-        "hope (primary) 0.78 (0.58 to 1.05) P(benefit) 95.1%",
+        "hope (primary) odds ratio 0.78 (0.58 to 1.05) P(benefit) 95.1%",
         "Variant crude of main\n No covariates.",
     ):
         assert line in said

@@ -12,9 +12,10 @@ from trialbayes.families.registry import load_modelled
 from trialbayes.priors.mixture import FLAT, UNIFORM, Mixture
 from trialbayes.priors.resolve import WEAK
 from trialbayes.sequential.dispersion import EstimatedDispersion
-from trialbayes.sequential.likelihoods import Binomial, Normal
+from trialbayes.sequential.likelihoods import Binomial
 from trialbayes.sequential.posterior import Posterior
 from trialbayes.sequential.risk_sets import like_cox
+from trialbayes.sequential.spreads import Normal
 
 PRIORS = {
     "flat": FLAT,

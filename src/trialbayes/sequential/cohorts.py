@@ -6,8 +6,9 @@ from scipy.special import expit
 from trialbayes.core.scale import Array
 from trialbayes.sequential.blueprint import Blueprint
 from trialbayes.sequential.dispersion import LEAST_DISPERSION, EstimatedDispersion, count_limit, count_probabilities
-from trialbayes.sequential.likelihoods import Binomial, NegativeBinomial, Normal, TimeAtRisk, Totals
+from trialbayes.sequential.likelihoods import Binomial, NegativeBinomial, TimeAtRisk, Totals
 from trialbayes.sequential.risk_sets import like_cox
+from trialbayes.sequential.spreads import Normal
 
 _NEVER = np.iinfo(np.int64).max
 _HIGHEST_TALLIED = 500

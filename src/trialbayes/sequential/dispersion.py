@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import gammaln, nbdtrik, softmax
 
 from trialbayes.core.scale import Array
-from trialbayes.sequential.likelihoods import NegativeBinomial, Totals
+from trialbayes.sequential.likelihoods import Misfit, NegativeBinomial, Totals
 
 # Below this a count is as good as Poisson, and the shape 1 / dispersion would cost precision.
 LEAST_DISPERSION = 1e-5
@@ -62,7 +62,7 @@ class EstimatedDispersion(NegativeBinomial):
         low = np.maximum(mean + lean - reach, LEAST_DISPERSION)
         return cls(y, y + n / mean, n, low, mean + lean + reach, np.clip((1 + lean / reach) / 2, 1e-9, 1 - 1e-9))
 
-    def nodes(self) -> Iterator[tuple[Any, Totals]]:
+    def nodes(self, misfit: Misfit) -> Iterator[tuple[Any, Totals]]:
         for dispersion, weight in ((self.low, self.low_weight), (self.high, 1 - self.low_weight)):
             tries = self.n / dispersion
             yield np.log(weight) - _log_area(self.y, tries), NegativeBinomial(self.y, self.y + tries, self.n)

@@ -4,17 +4,16 @@ Arrays have a row for each arm, control first, and a column for each trial. `lev
 mean.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
-from itertools import product
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import gammaincinv, ndtr, ndtri, stdtr
 
 from trialbayes.core.scale import Array
 
-_AMPLE_SHAPE = 12  # half the degrees of freedom from which one point serves every arm's variance
+# From a likelihood to the posterior mean of each level's squared distance from its `start`, under the prior at hand.
+Misfit = Callable[["Totals"], Array]
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Totals:
         """With a uniform prior on each arm's risk taken into the likelihood."""
         raise NotImplementedError
 
-    def nodes(self) -> Iterator[tuple[Any, "Totals"]]:
+    def nodes(self, misfit: Misfit) -> Iterator[tuple[Any, "Totals"]]:
         """A quadrature over any nuisance parameter: each log weight, and the likelihood there."""
         yield 0.0, self
 
@@ -140,46 +139,3 @@ class TimeAtRisk(Totals):
 
     def unit_information(self, level: Array) -> Array:
         return np.ones_like(level)
-
-
-@dataclass(frozen=True)
-class Normal(Totals):
-    variance: Array  # each arm's own
-
-    is_quadratic: ClassVar[bool] = True
-
-    def log_likelihood(self, level: Array) -> Array:
-        # Scaled to integrate to 1 over each mean, because the weights of `nodes` allow for the rest.
-        information = self.size / self.variance
-        return 0.5 * (np.log(information) - information * (self.start() - level) ** 2)
-
-    def slopes(self, level: Array) -> tuple[Array, Array]:
-        information = self.size / self.variance
-        return information * (self.start() - level), information
-
-    def start(self) -> Array:
-        return self.y / self.size
-
-    def nodes(self) -> Iterator[tuple[Any, Totals]]:
-        """Each arm's precision has a gamma posterior, which is mapped on to Gauss-Hermite points.
-
-        A contrast rests on two of them, so the treatments share a point. Unless arms are small, control does too.
-        """
-        shapes, index = np.unique((self.size - 1) / 2, return_inverse=True)
-        least = shapes.min(initial=np.inf)
-        count = 9 if least < 2 else 5 if least < 6 else 3 if least < 50 else 2
-        points, weights = np.polynomial.hermite_e.hermegauss(count)
-        variances = [self.variance * (shapes / gammaincinv(shapes, ndtr(point)))[index] for point in points]
-        if least >= _AMPLE_SHAPE:
-            for weight, variance in zip(weights, variances, strict=True):
-                yield np.log(weight), replace(self, variance=variance)
-            return
-        for control, treated in product(range(len(points)), repeat=2):
-            variance = np.vstack([variances[control][:1], variances[treated][1:]])
-            yield np.log(weights[control] * weights[treated]), replace(self, variance=variance)
-
-    def as_normal(self, statistic: Array) -> Array:
-        """Welch's, for a pair of arms."""
-        errors = self.variance / self.size
-        freedom = errors.sum(axis=0) ** 2 / (errors**2 / (self.size - 1)).sum(axis=0)
-        return -np.sign(statistic) * ndtri(stdtr(freedom, -np.abs(statistic)))

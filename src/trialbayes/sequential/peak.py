@@ -51,6 +51,11 @@ class Peak:
         return np.asarray(covariance)
 
 
+def misfit(prior: Component, totals: Totals) -> Array:
+    peak = climb(totals, totals.start(), prior)
+    return (peak.levels - totals.start()) ** 2 + peak.own_variance + peak.coupling * peak.own_variance**2
+
+
 def climb(totals: Totals, levels: Array, prior: Component, held: int = 0) -> Peak:
     """Newton's method. An arm that is `held` moves together with control, so that its effect stays as it is."""
     free = np.eye(len(levels))  # a row for each free parameter, marking the arms that it moves

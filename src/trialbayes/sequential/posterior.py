@@ -6,7 +6,7 @@ A mixture prior gives a mixture of such posteriors, weighted by Laplace's approx
 """
 
 from collections.abc import Callable
-from itertools import product
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from scipy.special import ndtr, softmax
 from trialbayes.core.scale import Array
 from trialbayes.priors.mixture import Mixture
 from trialbayes.sequential.likelihoods import Totals
-from trialbayes.sequential.peak import Component, climb
+from trialbayes.sequential.peak import Component, climb, misfit
 from trialbayes.sequential.predictive import predictive_success
 
 # r* is 0/0 at the mode, so its correction is taken this many SDs away.
@@ -70,9 +70,10 @@ class Posterior:
             for weight, mean, sd in zip(prior.weights, prior.means, prior.sds, strict=True)
         ]
         self._parts, log_weights = [], []
-        for (log_weight, node), (log_prior, component) in product(totals.nodes(), components):
-            self._parts.append(_Part(node, component))
-            log_weights.append(log_weight + log_prior + self._parts[-1].log_evidence)
+        for log_prior, component in components:
+            for log_weight, node in totals.nodes(partial(misfit, component)):
+                self._parts.append(_Part(node, component))
+                log_weights.append(log_weight + log_prior + self._parts[-1].log_evidence)
         self._weights = softmax(np.array(log_weights), axis=0)[:, None]
         self._sds = np.array([part.sds for part in self._parts])
         self._known: dict[float, Array] = {}
