@@ -61,7 +61,8 @@ def outcomes(case: Case, eta: np.ndarray, rng: np.random.Generator) -> tuple[dic
     """The outcome's columns, and whether they are like this case's."""
     n = case.n
     if case.kind == "continuous":
-        y = vague(rng, -4, 4) + eta + np.exp(vague(rng, -3, 1)) * rng.normal(size=n)
+        sds = np.exp([vague(rng, -3, 1), vague(rng, -3, 1)])[np.arange(n) % 2]
+        y = vague(rng, -4, 4) + eta + sds * rng.normal(size=n)
         # The nuisance priors are in pooled SDs, so these must be near the simulator's unit.
         return {"y": y}, 0.93 < np.sqrt((y[::2].var(ddof=1) + y[1::2].var(ddof=1)) / 2) < 1.07 and abs(y.mean()) < 2
     if case.kind == "binary":

@@ -37,6 +37,15 @@ data {
   array[n_patterns] matrix[n_columns, n_columns] products;
   matrix<lower=0, upper=1>[n_patterns, n_visits] observed;
   vector<lower=0>[n_patterns] pattern_size;
+  array[n_patterns] int<lower=1> pattern_spread; // which SDs each pattern has
+  array[n_patterns] int<lower=1> pattern_correlation; // and which correlation
+  matrix[n_patterns > 0 ? n_groups : 0, n_patterns] group_sizes;
+  matrix[n_patterns > 0 ? n_groups : 0, n_patterns * n_columns] group_sums;
+  int<lower=0> n_spreads; // the arms, or 1 where they share their SDs' parameters
+  matrix[n_patterns, n_visits] sd_offsets;
+  vector[n_visits] loadings;
+  vector[family == 5 ? n_extra : 0] extra_mean;
+  vector<lower=0>[family == 5 ? n_extra : 0] extra_sd;
 
   int<lower=0> n_events;
   array[n_events] int<lower=1, upper=n_rows> event_row;
@@ -119,8 +128,17 @@ model {
     target += logistic_rows_lupmf(y | x, beta, group, cut_intercepts(cuts, intercepts), weight, weighted);
     target += gap_terms(log_gaps, level_size) + normal_lupdf(cuts | 0, nuisance_sd) + sum(log_gaps);
   } else if (family == 5) {
-    target += linear(products, observed, pattern_size, head(theta, n_coefficients), extra);
-    target += normal_lupdf(extra | 0, nuisance_sd);
+    int n_earlier = n_fixed * (n_visits - 1);
+    matrix[n_patterns, n_visits] log_sds
+      = sd_offsets + to_matrix(segment(extra, n_earlier + 1, n_spreads * n_visits), n_spreads, n_visits, 0)[pattern_spread];
+    if (n_visits == 1) {
+      target += linear_one_visit(products, pattern_size, group_sizes, group_sums, beta, intercepts, log_sds[:, 1]);
+    } else {
+      target += linear_visits(products, observed, pattern_size, pattern_correlation, group_sizes, group_sums, loadings,
+                              append_col(to_matrix(head(extra, n_earlier), n_fixed, n_visits - 1, 0), beta), intercepts,
+                              log_sds, extra[(n_earlier + n_spreads * n_visits + 1):]);
+    }
+    target += normal_lupdf(extra | extra_mean, extra_sd);
   } else {
     target += cox(linear_predictor(x, beta, group, intercepts), event_row, with_ties, without_ties, through);
   }

@@ -14,6 +14,7 @@ def test_three_arms(study):
     outcome = {
         "type": "continuous",
         "column": "Postwt",
+        "equal_variances": True,
         "more_is": "better",
         "priors": {"flat": "flat", "two": {"centre": 0, "sd": 2}},
     }

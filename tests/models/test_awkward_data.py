@@ -76,7 +76,7 @@ def test_summaries_and_rows_give_the_same_numbers(study):
     rows = simulated.rows("continuous", 41)
     by_arm = rows.groupby("arm")["y"].agg(n="count", mean="mean", sd="std").rename(index={0: "c", 1: "t"})
     study.trial({"y": {"type": "continuous", "more_is": "worse", "summaries": by_arm.to_dict("index")}}).build()
-    expected = stats.ttest_ind(rows["y"][rows["arm"] == 1], rows["y"][rows["arm"] == 0])
+    expected = stats.ttest_ind(rows["y"][rows["arm"] == 1], rows["y"][rows["arm"] == 0], equal_var=False)
     classical, flat = (study.row("effects", prior=prior) for prior in ("frequentist", "flat"))
     assert [classical["lower"], classical["upper"]] == approx(list(expected.confidence_interval()), rel=1e-5)
     assert classical["p_value"] == approx(expected.pvalue, rel=1e-4)

@@ -37,9 +37,13 @@ def models(kind):
         rng, data = np.random.default_rng(0), simulated.dataset(frame, grouping="site")
         visits = data.outcome["y"][:, None] + rng.normal(size=(len(frame), 3))
         visits[rng.random(visits.shape) < 0.2] = np.nan
-        yield simulated.outcome(kind, column=None, visits={"columns": ["a", "b", "c"]}).model(
-            data.with_outcome(y=visits)
+        repeated = {"column": None, "visits": {"columns": ["a", "b", "c"]}}
+        yield simulated.outcome(kind, **repeated).model(data.with_outcome(y=visits))
+        yield simulated.outcome(kind, **repeated, equal_variances=True).model(
+            simulated.dataset(frame).with_outcome(y=visits)
         )
+        # So many sites that the ratios of the arms' SDs are held.
+        yield outcome.model(simulated.dataset(frame[:30].assign(site=np.arange(30) // 3), grouping="site"))
 
 
 def scipy_log_likelihood(kind, model, parameters):
@@ -50,7 +54,7 @@ def scipy_log_likelihood(kind, model, parameters):
         theta, mean = 1 / (np.exp(2 * extra[0]) + 1e-6), np.exp(eta + model.offset)
         return stats.nbinom.logpmf(y, theta, theta / (theta + mean)).sum()
     if kind == "continuous":
-        return stats.norm.logpdf(y, model.centre + model.unit * eta, model.unit * np.exp(extra[0])).sum()
+        return stats.norm.logpdf(y, model.centre + model.unit * eta, model.unit * np.exp(extra[model.data.arm])).sum()
     if kind == "ordinal":
         cuts = np.cumsum([0, *np.exp(extra[1:])])
         cuts = np.array([-np.inf, *(extra[0] + cuts - cuts[model.middle]), np.inf])

@@ -1,7 +1,7 @@
 """Continuous outcomes, at one visit or at several."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from itertools import combinations
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -12,11 +12,13 @@ from trialbayes.core.errors import UserError, listing
 from trialbayes.core.formatting import format_number
 from trialbayes.core.scale import Array
 from trialbayes.core.settings import Label, Positive, Settings
-from trialbayes.families.classical import ClassicalFit, restricted_fit
+from trialbayes.families.classical import ClassicalFit
 from trialbayes.families.dataset import Dataset
-from trialbayes.families.linear import Linear, by_visit, moments, pooled_sd
+from trialbayes.families.linear import Linear
+from trialbayes.families.linear_fits import linear_fit
 from trialbayes.families.model import Model
 from trialbayes.families.outcome import ArmTotal, Modelled
+from trialbayes.families.spread import arm_moments, by_visit, moments, pooled_sd
 
 VisitNames = Annotated[list[Label], Field(min_length=2, max_length=12)]
 
@@ -53,11 +55,22 @@ class Visits(Settings):
         return self.columns or self.levels or []
 
 
+def _check_visits_together(names: list[str], seen: Array) -> None:
+    for first, second in combinations(range(len(names)), 2):
+        if not (seen[:, first] & seen[:, second]).any():
+            raise UserError(
+                f"Nobody has an outcome at both '{names[first]}' and '{names[second]}', so the correlation between "
+                "those visits cannot be estimated. Leave one of them out, or merge the two."
+            )
+
+
 class Continuous(Modelled):
     summaries: dict[Label, Summary] | None = None
     """In place of a column: each arm's `n`, `mean` and `sd`."""
     visits: Visits | None = None
     """Repeated visits, analysed by one mixed model."""
+    equal_variances: bool = False
+    """One residual SD for all arms, as in a classical ANCOVA or mixed model. By default each arm has its own."""
 
     @property
     def model_measure(self) -> str:
@@ -111,15 +124,27 @@ class Continuous(Modelled):
         return {"y": np.where(visit[:, None] == np.arange(len(names)), y[:, None], np.nan)}
 
     def check_data(self, data: Dataset) -> None:
+        y = by_visit(data.outcome["y"])
         super().check_data(data)
-        for name, arm in zip(data.arms, data.known_by_arm(), strict=True):
-            if self.visits and (empty := np.flatnonzero(np.isnan(arm.outcome["y"]).all(axis=0))).size:
-                raise UserError(
-                    f"Nobody in '{name}' has an outcome at '{self.visits.names[empty[0]]}'. Leave that visit out."
-                )
-        if not pooled_sd(data) > 1e-12 * np.nanmax(np.abs(data.outcome["y"])):
+        for visit, values in zip(self.visits.names if self.visits else [""], y.T, strict=True):
+            self._check_spread(data, values, f" at '{visit}'" * bool(visit))
+        if self.visits:
+            super().check_data(data.with_outcome(y=y[:, -1]))
+            _check_visits_together(self.visits.names, ~np.isnan(y))
+
+    def _check_spread(self, data: Dataset, y: Array, at: str) -> None:
+        sizes, _, sds = arm_moments(data, y)
+        if not sizes.all():
+            raise UserError(f"Nobody in '{data.arms[sizes.argmin()]}' has an outcome{at}. Leave that visit out.")
+        least = 1e-12 * np.nanmax(np.abs(y))
+        if not pooled_sd(data, y) > least:
             raise UserError(
-                "The outcome does not vary within the arms, so its SD cannot be estimated. Check the column."
+                f"The outcome{at} does not vary within the arms, so its SD cannot be estimated. Check the column."
+            )
+        if not self.equal_variances and sizes.min() > 1 and sds.min() <= least:
+            raise UserError(
+                f"Everybody in '{data.arms[sds.argmin()]}' has the same outcome{at}, so that arm's own SD cannot be "
+                "estimated. Check the column, or give `equal_variances: true` to use one SD for all arms."
             )
 
     def describe(self, data: Dataset) -> list[dict[str, Any]]:
@@ -134,11 +159,8 @@ class Continuous(Modelled):
         return {"kind": "means", "visits": self.visits.names if self.visits else [], "n": n, "mean": mean, "sd": sd}
 
     def model(self, data: Dataset, **options: Any) -> Model:
-        return Linear(data, self.visits.names if self.visits else [], **options)
+        return Linear(data, self.visits.names if self.visits else [], self.equal_variances, **options)
 
     def classical_fit(self, model: Model, plain: ClassicalFit) -> ClassicalFit:
-        groups, residual_df = model.design.n_groups, model.n - model.design.n_fixed
-        if not groups and not self.visits:
-            return replace(plain, covariance=plain.covariance * model.n / max(residual_df, 1), df=residual_df)
-        method = model.name + (f" with a random intercept for each {model.data.grouping}" if groups else "")
-        return replace(restricted_fit(model, f"{method} (REML)"), df=max(residual_df - max(groups - 1, 0), 1))
+        assert isinstance(model, Linear)
+        return linear_fit(model)

@@ -26,7 +26,8 @@ CHAINS = 4
 
 _UNUSED = (
     *("x", "group", "y", "weight", "log_exposure", "level_size", "middle_cut", "arm_events", "arm_others"),
-    *("products", "observed", "pattern_size", "event_row", "with_ties", "without_ties", "through"),
+    *("products", "observed", "pattern_size", "pattern_spread", "group_sizes", "group_sums", "sd_offsets", "loadings"),
+    *("pattern_correlation", "extra_mean", "extra_sd", "event_row", "with_ties", "without_ties", "through"),
 )
 
 _NUMERICAL_FAILURE = re.compile(
@@ -76,6 +77,7 @@ class Sampler:
         sizes = {"n_effects": model.n_effects, "n_fixed": model.design.n_fixed, "n_groups": model.design.n_groups}
         sizes |= {"n_extra": model.n_extra, "n_rows": len(data["x"]), "n_events": len(data["event_row"])}
         sizes |= {"n_patterns": patterns, "n_visits": visits, "n_columns": data["products"].shape[-1]}
+        sizes |= {"n_spreads": int(data["pattern_spread"].max(initial=0))}
         priors = {"nuisance_precision": model.nuisance_precision(), "nuisance_sd": NUISANCE_SD}
         overall = model.overall_risk
         priors |= {

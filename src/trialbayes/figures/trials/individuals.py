@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.kaplan_meier import Curve, at_risk
-from trialbayes.families.linear import by_visit, moments
+from trialbayes.families.spread import by_visit, moments
 from trialbayes.figures.style import Drawing
 from trialbayes.figures.trials.axes import round_ticks
 from trialbayes.figures.trials.observed import estimation_blocks, horizon_note, survival_block
