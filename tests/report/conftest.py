@@ -116,7 +116,9 @@ def readings(tmp_path_factory):
     study.trial({"o": outcome}, name="excel", arm={"control": "CABG"}, unconfirmed="The counts are from memory")
     cure = counts(96, 100, 99, 100, event_is="good", margin={"risk_difference": -0.075}, priors=["uniform"])
     failure = counts(5, 100, 1, 100, margin={"risk_difference": 0.1}, priors=["uniform"])
-    study.trial({"cure": cure, "failure": failure}, name="near", simulated=True)
+    failure["replay"] = {"cumulative": [counts(2, 50, 0, 50)["counts"]], "stop": {"non_inferiority": 0.975}}
+    nothing = counts(0, 30, 0, 30, priors={"doubter": {"centre": 1, "log_sd": 0.355}})
+    study.trial({"cure": cure, "failure": failure, "nothing": nothing}, name="near", simulated=True)
     doubter = {"doubter": {"centre": 1, "log_sd": 0.355}}
     study.trial({"o": counts(8, 17411, 162, 17511, measure="risk_ratio", priors=doubter)}, name="vaccine")
     study.trial({"o": counts(74, 212, 92, 212, important={"risk_difference": -0.02})}, name="shock")

@@ -113,6 +113,15 @@ def test_an_interval_that_just_crosses_the_margin_shows_no_non_inferiority(reade
     assert "does not exclude harm beyond the non-inferiority margin" in finding
 
 
+def test_a_replay_with_a_margin_follows_non_inferiority(reader):
+    assert "the probability of non-inferiority (B)" in words(reader.section("near"))
+
+
+def test_one_withheld_measure_is_not_a_withheld_analysis(reader):
+    assert "near, nothing, frequentist, risk ratio is withheld." in reader.terminal
+    assert "Withheld: 'frequentist' on the risk ratio." in words(reader.section("near"))
+
+
 def test_priors_that_outweigh_the_trial_are_marked_and_set_no_range(reader):
     finding = reader.names["shock.o.t.finding"]
     assert re.search(r"2 of the 5 priors", finding)

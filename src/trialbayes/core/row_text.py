@@ -15,6 +15,7 @@ from trialbayes.core.formatting import (
     share_decimals,
     shared_decimals,
 )
+from trialbayes.core.scale import MEASURE_NAMES
 from trialbayes.core.tables import Row, Tables
 
 DERIVED = "derived"
@@ -136,6 +137,13 @@ def leading_claim(margin: float | None) -> str:
 def verdict_text(row: Row, margin: float | None) -> str:
     p_value, probability = leading_columns(margin)
     return p_text(row, p_value) if row["prior"] == "frequentist" else format_probability(row.get(probability))
+
+
+def withheld_part(row: Row, rows: list[Row]) -> str:
+    """Nothing where its whole fit is withheld, and otherwise the measure. `rows` include those of its fit."""
+    fit = ("trial", "outcome", "variant", "subgroup", "prior")
+    others = (other for other in rows if all(other.get(key) == row.get(key) for key in fit))
+    return MEASURE_NAMES[row["measure"]] * any(other["status"] == "ok" for other in others)
 
 
 def _prior_marks(tables: Tables) -> dict[str, str]:

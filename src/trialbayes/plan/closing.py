@@ -16,6 +16,7 @@ from trialbayes.core.row_text import (
     verdict_text,
     why_no_bayes_factor,
     with_decimals,
+    withheld_part,
 )
 from trialbayes.core.scale import Scale
 from trialbayes.core.tables import KEY, Row, Tables, read_table
@@ -88,7 +89,8 @@ def _withheld(rows: list[Row]) -> list[str]:
     reasons: dict[str, str] = {}
     for row in (row for row in rows if row["status"] == "withheld"):
         variant = "" if row["variant"] == "primary" else row["variant"]
-        name = ", ".join(filter(None, (row["trial"], row["outcome"], variant, row.get("subgroup"), row["prior"])))
+        place = (row["trial"], row["outcome"], variant, row.get("subgroup"), row["prior"], withheld_part(row, rows))
+        name = ", ".join(filter(None, place))
         reasons.setdefault(name, row["reason"])
     lines = [f"  {name} is withheld. {reason}" for name, reason in reasons.items()]
     return ["", "Withheld:", *lines] if lines else []

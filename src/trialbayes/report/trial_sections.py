@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from trialbayes.core.row_text import leading_claim, leading_columns, margin_of, why_no_bayes_factor
+from trialbayes.core.row_text import leading_claim, leading_columns, margin_of, why_no_bayes_factor, withheld_part
 from trialbayes.report import effect_tables, support_tables
 from trialbayes.report.cells import cell, is_withheld
 from trialbayes.report.document import Block, Figure, Paragraph, Section, Span, Table, section, strong
@@ -11,7 +11,7 @@ from trialbayes.report.explorer import explorers
 from trialbayes.report.finding import finding
 from trialbayes.report.methods import analysis_methods
 from trialbayes.report.results import Analysis, Part, Results, distinct, matching
-from trialbayes.report.wording import against, quoted, sentence
+from trialbayes.report.wording import against, joined, quoted, sentence
 
 # Figures, by how their names begin. A variant's other figures stay in results/figures.
 _ON_SENSITIVITY = ("sensitivity", "missing_outcomes", "earlier_trials")
@@ -43,12 +43,13 @@ def presented(summary: dict[str, Any]) -> Iterator[Block]:
 
 def _warnings(analysis: Analysis) -> Iterator[Block]:
     reasons: dict[str, dict[str, None]] = {}
-    for row in analysis.rows("effects") + analysis.rows("subgroups"):
-        if is_withheld(row):
-            name = row["prior"] + (f", by {row['subgroup']}" if "subgroup" in row else "")
-            reasons.setdefault(row["reason"], {})[name] = None
+    rows = analysis.rows("effects") + analysis.rows("subgroups")
+    for row in filter(is_withheld, rows):
+        name = row["prior"] + (f", by {row['subgroup']}" if "subgroup" in row else "")
+        part = withheld_part(row, rows)
+        reasons.setdefault(row["reason"], {})[f"'{name}'" + f" on the {part}" * bool(part)] = None
     for reason, names in reasons.items():
-        yield Paragraph([strong(f"Withheld: {quoted(names)}. "), reason], "warning")
+        yield Paragraph([strong(f"Withheld: {joined(names)}. "), reason], "warning")
     for row in analysis.rows("model_checks", passed=False):
         yield Paragraph([strong(f"{row['check']}. "), row["advice"]], "warning")
 

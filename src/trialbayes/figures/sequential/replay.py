@@ -117,6 +117,10 @@ def _effect_panel(axes: Axes, summary: dict[str, Any], rows: list[Row], scale: S
 
 
 def _timeline(summary: dict[str, Any], rows: list[Row], scale: Scale) -> tuple[Figure, str]:
+    column, rules = "p_benefit", {"benefit": INK, "harm": HARM}
+    if rows[0].get("p_non_inferior") is not None:
+        column, rules = "p_non_inferior", {"non_inferiority": INK}
+    claim = rule_name(next(iter(rules)))
     figure, (effect, chance) = new_figure(1, 2, height=3.8, sharey=True)
     colours, arms, every = _colours(summary), summary["arms"], summary["tables"]["replay"]
     sizes = np.array(sorted({row["size"] for row in every}))
@@ -125,22 +129,23 @@ def _timeline(summary: dict[str, Any], rows: list[Row], scale: Scale) -> tuple[F
     for place, arm in enumerate(arms[1:]):
         own, style = [row for row in rows if row["arm"] == arm], {"color": colours[arm], "markersize": 3.5}
         size, estimate, lower, upper, p = (
-            np.array([row[name] for row in own]) for name in ("size", "estimate", "lower", "upper", "p_benefit")
+            np.array([row[name] for row in own]) for name in ("size", "estimate", "lower", "upper", column)
         )
         at = size + nudge * (place - (len(arms) - 2) / 2)
         effect.errorbar(estimate, at, xerr=[estimate - lower, upper - estimate], fmt="o", linewidth=1, **style)
         (handles[f"{arm} against {arms[0]}"],) = chance.plot(np.clip(p, 1 - _SURE, _SURE), size, marker="o", **style)
     for row in (row for row in rows if row["first_stop"]):
-        point = np.clip(row["p_benefit"], 1 - _SURE, _SURE), row["size"]
+        point = np.clip(row[column], 1 - _SURE, _SURE), row["size"]
         (handles["First look to meet a rule"],) = chance.plot(*point, "o", markersize=9, color=INK, fillstyle="none")
-    for rule, colour in (("benefit", INK), ("harm", HARM)):
+    for rule, colour in rules.items():
         if rule in summary["thresholds"]:
             edge = np.array([t if t <= _SURE else np.nan for t in summary["thresholds"][rule]])
             line = {"color": colour, "linestyle": "--", "linewidth": 0.9, "marker": "." * (len(set(edge)) > 1)}
-            (handles[f"Threshold for {rule}"],) = chance.plot(edge if rule == "benefit" else 1 - edge, sizes, **line)
+            (drawn,) = chance.plot(1 - edge if rule == "harm" else edge, sizes, **line)
+            handles[f"Threshold for {rule_name(rule)}"] = drawn
     effect_axis(effect, scale, _limits(rows, scale), *((arms[1], arms[0]) * (not arms[2:])))
     effect.set(ylabel=summary["unit"].capitalize(), ylim=(1.05 * sizes[-1], 0), title="A  The effect")
-    _probability_axis(chance)
+    _probability_axis(chance, claim)
     figure.legend(handles.values(), [wrap(name, 35) for name in handles], loc="outside lower center", ncols=3)
     stops = [
         f" '{row['arm']}' first meets the rule for {rule_name(row['rule_met'])} at look {row['look']}."
@@ -149,16 +154,16 @@ def _timeline(summary: dict[str, Any], rows: list[Row], scale: Scale) -> tuple[F
     ]
     return figure, (
         f"The {scale.name} with its {format_level(rows[0]['level'])} credible interval (A) and the probability of "
-        f"benefit (B) at each look, from the first at the top, under the prior '{summary['prior']}'. B is on a log "
+        f"{claim} (B) at each look, from the first at the top, under the prior '{summary['prior']}'. B is on a log "
         f"odds scale, and ends at {format_level(_SURE)}.{''.join(stops)}"
     )
 
 
-def _probability_axis(axes: Axes) -> None:
+def _probability_axis(axes: Axes, claim: str) -> None:
     low, high = expit(logit(np.array([min(0.4, axes.dataLim.x0), max(0.99, axes.dataLim.x1)])) + np.array([-0.5, 0.5]))
     axes.set_xscale("logit")
     ticks = [tick for tick in (0.0001, 0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999, _SURE) if low <= tick <= high]
     axes.set_xticks(ticks if len(ticks) < 7 else ticks[ticks.index(0.5) % 2 :: 2])
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: format_level(value)))
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.set(xlim=(low, high), xlabel="Probability of benefit", title="B  The probability of benefit")
+    axes.set(xlim=(low, high), xlabel=f"Probability of {claim}", title=f"B  The probability of {claim}")
