@@ -112,7 +112,8 @@ model {
                                        linear_predictor(x, others, group, intercepts), weight,
                                        prior_weight, prior_mean, prior_sd);
   } else {
-    target += log_risks_prior(log_risks(beta, extra[1]), prior_weight, prior_mean, prior_sd);
+    target += log_risks_prior(log_risks(beta, extra[1]), arm_events + arm_others,
+                              prior_weight, prior_mean, prior_sd);
   }
   target += -0.5 * dot_product(nuisance_precision, square(head(theta, n_coefficients)));
   if (family == 1) {

@@ -5,14 +5,22 @@ vector log_risks(vector effects, real a) {
   return log_ratios - log_sum_exp(-a, max(log_ratios));
 }
 
-// Binomial arms, with a uniform prior on the largest risk.
+// Given the effects, the largest risk u has the density c + 2(1 - c)u, where c is the overall risk over u.
+// This is the log of that density times u.
+real level_prior(vector log_risk, vector sizes) {
+  real overall = dot_product(sizes, exp(log_risk)) / sum(sizes);
+  real largest = exp(max(log_risk));
+  return log(overall + 2 * largest * (largest - overall));
+}
+
+// Binomial arms, with that prior.
 real log_binomial(vector events, vector others, vector log_risk, real a) {
-  real log_jacobian = max(log_risk) + log_risk[1] - a;
-  return dot_product(events, log_risk) + dot_product(others, log1m_exp(log_risk)) + log_jacobian;
+  real log_prior = level_prior(log_risk, events + others) + log_risk[1] - a;
+  return dot_product(events, log_risk) + dot_product(others, log1m_exp(log_risk)) + log_prior;
 }
 
 // What makes that a uniform prior on each risk, times a mixture on the risk differences.
-real log_risks_prior(vector log_risk, vector weight, vector centre, vector spread) {
+real log_risks_prior(vector log_risk, vector sizes, vector weight, vector centre, vector spread) {
   vector[rows(log_risk)] risks = exp(log_risk);
-  return sum(log_risk) - max(log_risk) + mixture_prior(risks[2:] - risks[1], weight, centre, spread);
+  return sum(log_risk) - level_prior(log_risk, sizes) + mixture_prior(risks[2:] - risks[1], weight, centre, spread);
 }

@@ -14,7 +14,8 @@ from trialbayes.families.by_arm import ByArm
 from trialbayes.families.classical import ClassicalFit
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.events import describe_events, read_events
-from trialbayes.families.logistic import LogBinomial, Logistic
+from trialbayes.families.log_binomial import LogBinomial
+from trialbayes.families.logistic import Logistic
 from trialbayes.families.model import Model, Quantity
 from trialbayes.families.outcome import ArmTotal, Modelled
 from trialbayes.priors.forms import EventCount

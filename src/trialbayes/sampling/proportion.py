@@ -9,7 +9,7 @@ from trialbayes.core.files import read_json
 from trialbayes.core.scale import Array
 from trialbayes.families.context import Survey
 from trialbayes.families.dataset import Dataset
-from trialbayes.families.logistic import LogBinomial
+from trialbayes.families.log_binomial import LogBinomial
 from trialbayes.priors.mixture import Mixture
 from trialbayes.sampling.diagnostics import Gate
 from trialbayes.sampling.fitting import Fitter
