@@ -1,7 +1,8 @@
 """Frequentist estimates of one quantity in every arm, from which each measure then gets its own interval."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -81,17 +82,15 @@ def visit_effects(model: Model, fit: ClassicalFit) -> dict[str, ByArm]:
 
 
 def standardised(model: Model, fit: ClassicalFit) -> dict[Quantity, ByArm]:
-    at, count = np.append(fit.parameters, np.zeros(len(model.baseline_variances))), len(model.data.arms)
-    if not (quantities := list(model.absolute_at(at[None], fit.scale))):
-        return {}
-    values, gradients = linearised(lambda points: np.hstack([*model.absolute_at(points, fit.scale).values()]), at, 1e-5)
-    found = {}
-    for quantity, arms in zip(quantities, np.arange(len(values)).reshape(-1, count), strict=True):
-        own, by_baseline = (
-            of_parameters(fit, values[arms], gradients[arms, : model.size]),
-            gradients[arms, model.size :],
+    at = partial(model.absolute_at, scale=fit.scale)
+    values, gradients = linearised(lambda points: np.hstack([*at(points).values()]), fit.parameters, 1e-5)
+    blocks = np.arange(len(values)).reshape(-1, len(model.data.arms))
+    return {
+        quantity: replace(
+            of_parameters(fit, values[arms], gradients[arms]),
+            method=f"standardised from {fit.method}",
+            most=_MOST.get(quantity[0]),
+            sizes=model.exposures,
         )
-        covariance = own.covariance + (by_baseline * model.baseline_variances) @ by_baseline.T
-        method = f"standardised from {fit.method}"
-        found[quantity] = ByArm(own.estimates, covariance, method, own.df, _MOST.get(quantity[0]), model.exposures)
-    return found
+        for quantity, arms in zip(at(fit.parameters[None]), blocks, strict=True)
+    }

@@ -158,13 +158,8 @@ class Model:
         """Each arm's participants, or its time at risk."""
         return self.data.sizes()
 
-    @property
-    def baseline_variances(self) -> Array:
-        """Of what absolute effects need beyond the parameters: independent errors, each 0 at the estimate."""
-        return np.zeros(0)
-
     def absolute_at(self, points: Array, scale: float | None = None) -> Absolute:
-        """With no chance in it, at points that hold the parameters and then those errors."""
+        """With the same random numbers at every call, where a model needs any."""
         return self.absolute(points, np.random.default_rng(0), scale)
 
     def visit_effects(self, draws: Array) -> dict[str, Array]:

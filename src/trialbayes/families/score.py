@@ -9,18 +9,25 @@ from dataclasses import dataclass
 
 Pair = tuple[float, float]  # the treated arm, then the one that it is compared with
 
-_HALVINGS = 64
 _FURTHEST_LOG_RATIO = 35.0
 
 
 def _root(falling: Callable[[float], float], low: float, high: float) -> float:
-    """Where a falling function passes 0, or the end nearest to that. It is never asked for its value at an end."""
-    for _ in range(_HALVINGS):
-        middle = (low + high) / 2
-        if not low < middle < high:
-            break
-        low, high = (middle, high) if falling(middle) > 0 else (low, middle)
-    return (low + high) / 2
+    """Where a falling function passes 0, or the end nearest to that. It may have no value at the ends themselves.
+
+    Secant steps, and a halving wherever those leave the bracket or stop shrinking.
+    """
+    at, before, value_before = (low + high) / 2, math.nan, math.nan
+    steps = [high - low] * 2
+    while steps[-1] > 1e-15 * max(abs(at), 1e-3):
+        value = falling(at)
+        low, high = (at, high) if value > 0 else (low, at)
+        step = value * (before - at) / (value - value_before) if value != value_before else math.nan
+        if not (low <= at + step <= high and abs(step) < steps[-2] / 2 and math.isfinite(value_before)):
+            step = (low + high) / 2 - at
+        before, value_before, at = at, value, at + step
+        steps.append(abs(step))
+    return at
 
 
 @dataclass(frozen=True)
