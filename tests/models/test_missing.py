@@ -113,7 +113,10 @@ def missing_at_random(kind, n=240, effect=-0.9, share=0.35):
     return rows.assign(noise=rng.normal(size=n))
 
 
-@pytest.mark.parametrize(("kind", "estimate", "se", "error"), [("continuous", 0.02389911, 0.1065631, 0.003101542)])
+@pytest.mark.parametrize(
+    ("kind", "estimate", "se", "error"),
+    [("continuous", 0.02389911, 0.1065631, 0.003101542), ("binary", -0.03589836, 0.2160843, 0.006029566)],
+)
 def test_chained_equations_agree_with_mice_in_any_order(kind, estimate, se, error):
     rows = dropout.rows(kind)
     row = pooled_row(kind, with_auxiliaries(rows, "early", "middle"))
