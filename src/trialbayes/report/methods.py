@@ -73,7 +73,8 @@ def _model(analysis: Analysis) -> Iterator[str]:
         measures = distinct(matching(tested, method=method), "measure")
         yield f"Frequentist method for the {joined(MEASURE_NAMES[measure] for measure in measures)}: {method}."
     if facts.get("adjusted") and analysis.rows("arms"):
-        yield "The model's estimates for each arm, and absolute effects, are averaged over the participants analysed."
+        clusters = ", and over the distribution of clusters" * (facts["grouping"] == "cluster")
+        yield f"Each arm's estimate, and any absolute effect, is averaged over the participants analysed{clusters}."
     yield from facts["notes"]
 
 
@@ -252,8 +253,9 @@ def common_methods(results: Results) -> Iterator[Block]:
     )
     if _stan_versions(results.analyses):
         first = (
-            f"Each posterior was first tried by {_SAMPLERS['laplace']}. Where that did not pass, and for hierarchical "
-            f"models and separated data, it was drawn by {_SAMPLERS['nuts']}. A NUTS fit with a Pareto k was drawn "
+            f"Where it could be, a posterior was first tried by {_SAMPLERS['laplace']}. Where that did not pass, and "
+            "for hierarchical models, separated data and mixture priors at odds with the data, it was drawn by "
+            f"{_SAMPLERS['nuts']}. A NUTS fit with a Pareto k was drawn "
             "under a flat prior, and reweighted to its own. A Laplace fit has no chains, and so no R-hat. Its ESS "
             "is that of its importance weights."
         )

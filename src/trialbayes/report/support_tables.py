@@ -26,13 +26,21 @@ _VERDICTS = {"agrees": "Agrees", "within_rounding": "Within rounding", "differs"
 _GROUP_QUANTITIES = {"between_sd": "SD between {}s", "icc": "Intraclass correlation"}
 
 
+def _stage_in_words(analysis: Analysis, stage: str) -> str:
+    words = _STAGES.get(stage, capital(stage.replace("_", " ")))
+    if stage != "missing_outcome":
+        return words
+    is_filled_in = analysis.outcome.get("missing_outcomes", "leave_out") != "leave_out"
+    return words + " at the last visit" * bool(analysis.outcome.get("visits")) + ", and filled in" * is_filled_in
+
+
 def flow_table(analyses: list[Analysis]) -> Table:
     arms, rows = distinct([row for analysis in analyses for row in analysis.rows("flow")], "arm"), Rows()
     for analysis in (analysis for analysis in analyses if analysis.rows("flow")):
         rows += [[analysis.title]] * (len(analyses) > 1)
         for stage in distinct(analysis.rows("flow"), "stage"):
             counts = (cell(analysis.row("flow", stage=stage, arm=arm), "n") for arm in arms)
-            rows.append([_STAGES.get(stage, capital(stage.replace("_", " "))), *counts])
+            rows.append([_stage_in_words(analysis, stage), *counts])
     return Table("The flow of participants.", ["Stage", *(arm or "(no arm)" for arm in arms)], rows)
 
 
