@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from dataclasses import dataclass
 
 Cells = dict[str, str]
@@ -58,10 +57,7 @@ class Error:
 
 class Chance:
     def __init__(self, tables: TextTables) -> None:
-        self._imputations: dict[tuple[str, ...], int] = {}
-        fits = Counter(_fit_of(row) for row in tables.get("diagnostics", []) if row.get("imputation"))
-        for fit, count in fits.items():
-            self._imputations[fit[:3]] = max(count, self._imputations.get(fit[:3], 2))
+        self._imputed = {analysis_of(row) for row in tables.get("diagnostics", []) if row.get("imputation")}
         effects = tables.get("effects", [])
         self._differences = {_fit_of(row): row for row in effects if row.get("measure") == "risk_difference"}
         self._calibrated = {row.get("design") for row in tables.get("design_calibration", [])}
@@ -71,7 +67,7 @@ class Chance:
 
     def error(self, table: str, row: Cells, column: str) -> Error | None:
         """The Monte Carlo error that the tables give for this cell."""
-        degrees = self._imputations.get(analysis_of(row), _BATCHES) - 1
+        degrees = _BATCHES - 1
         if table == "numbers_needed" and column in _NUMBERS_NEEDED:
             difference = self._differences.get(_fit_of(row), {})
             names = ["mcse"] if column == "nnt" else ["lower_mcse", "upper_mcse"]
@@ -99,4 +95,4 @@ class Chance:
             return False
         if table == "design_boundaries":
             return row.get("design", "") in self._calibrated
-        return table not in _OBSERVED and analysis_of(row) in self._imputations
+        return table not in _OBSERVED and analysis_of(row) in self._imputed

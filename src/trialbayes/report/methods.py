@@ -205,7 +205,7 @@ def _handling_of_missing(analysis: Analysis) -> str:
     return (
         f"It was imputed {imputations} times within each arm, as missing at random given the model's terms"
         f"{f' and {joined(auxiliary)}' if auxiliary else ''}. Frequentist results were pooled by Rubin's "
-        "rules, and the posteriors by mixing their draws."
+        "rules. The priors met the known outcomes alone, weighted to give each arm its pooled level and variance."
     )
 
 
@@ -262,21 +262,18 @@ def common_methods(results: Results) -> Iterator[Block]:
         yield Paragraph(
             first if sampling["sampler"] == "auto" else f"Every posterior was drawn by {_SAMPLERS['nuts']}."
         )
-        shared = " Each imputation was judged by itself, against its share of those sizes."
         yield Paragraph(
             f"A fit passed only with R-hat under {RHAT_LIMIT} and no divergent transition where it was drawn by NUTS, "
             f"Pareto k under {PARETO_LIMIT} where it was reweighted, and "
             "for each treatment effect an effective sample size (ESS) of "
             f"{sampling['ess_bulk']:,} in the bulk and {sampling['ess_tail']:,} in the tails."
-            + shared
-            * any(analysis.facts["imputations"] for analysis in results.analyses)
-            + f" NUTS had up to {counted(sampling['retries'] + 1, 'attempt')}, with more care each time. A fit that "
+            f" NUTS had up to {counted(sampling['retries'] + 1, 'attempt')}, with more care each time. A fit that "
             "still failed is withheld, and no number from it is reported."
         )
         yield Paragraph(
             "Bayes factors, tipping points and the reader's own prior rest on the trial's likelihood for the effect, "
             "with all else integrated out by Laplace's method. They are withheld where it does not reproduce the "
-            "sampled posterior. With imputation it is the normal likelihood of the pooled estimate."
+            "sampled posterior."
         )
     yield Paragraph(
         "An estimate's digits follow its standard error, and no probability is rounded to certainty. The last digit of "

@@ -82,9 +82,8 @@ def chain_drawings(results: Results) -> Iterator[Drawing]:
     prior = next((name for name, chains in by_prior.items() if chains["sampler"] == "nuts"), None)
     if prior is None:
         return
-    imputed = ", for the first imputation" * bool(results.facts["imputations"])
     caption = (
-        f"Trace and rank plots of the effect under the prior “{prior}”{imputed}. Each colour is a chain. Chains that "
+        f"Trace and rank plots of the effect under the prior “{prior}”. Each colour is a chain. Chains that "
         "have converged overlap in one level band on the left, and each has ranks that lie close to the dashed line on "
         "the right."
     )

@@ -53,7 +53,9 @@ def interval(row: Row, style: Style, lift: float = 0.0) -> Painter:
                 axes.plot(edge, y, marker=arrow, markersize=4, color=style["color"], clip_on=False)
             elif key in row:
                 ends[side] = row[key]
-        axes.plot([ends[0], row["estimate"], ends[1]], [y] * 3, markevery=[1], solid_capstyle="butt", **style)
+        points = ends if row["estimate"] is None else [ends[0], row["estimate"], ends[1]]
+        marked = [1] * (len(points) - 2)
+        axes.plot(points, [y] * len(points), markevery=marked, solid_capstyle="butt", **style)
 
     return paint
 

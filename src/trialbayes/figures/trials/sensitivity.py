@@ -190,7 +190,6 @@ def missing_drawings(results: Results) -> Iterator[Drawing]:
     if not rows or rows[0]["prior"] not in results.fitted:
         return
     units = "log rate" if results.scale.measure == "rate_ratio" else "log odds"
-    units = "log risk" if results.scale.measure == "risk_ratio" else units
     caption = (
         "What if those whose outcome is missing fared differently from similar people who stayed? Each cell shifts "
         f"their outcomes in the two arms, in {units if results.scale.is_ratio else 'the units of the outcome'}, and "
