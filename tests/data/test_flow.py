@@ -24,10 +24,10 @@ LONG = """
     1,a,Y,f,pain,1,2
     1,a,Y,f,mood,9,7
     2,a,Y,m,pain,2,4
-    2,a,Y,m,mood,9,7
+    2,a,Y,m,mood,9,8
     3,a,Y,f,mood,9,7
     4,b,Y,m,pain,3,1
-    4,b,Y,m,mood,9,7
+    4,b,Y,m,mood,9,5
     5,b,Y,f,pain,4,5
     6,b,Y,m,pain,5,
     7,b,N,f,pain,6,3

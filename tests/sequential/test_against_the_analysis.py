@@ -78,8 +78,7 @@ def paired(draw, n, truth, trials, priors=PRIORS):
         pytest.param(binary, 15, [(0.5, 0.25)], id="binary, small"),
         pytest.param(binary, 200, [(0.015, 0.005)], id="binary, rare"),
         pytest.param(binary, 20, [(0.4, 0.15, 0.4)], id="binary, three arms"),
-        pytest.param(continuous, 5, [(0, -1)], id="continuous, small"),
-        pytest.param(continuous, 8, [(0, -1, 0.5)], id="continuous, three arms"),
+        pytest.param(continuous, 15, [(0, -0.7)], id="continuous, small"),
         pytest.param(continuous, [25, 75], [(0, -0.5)], id="continuous, lopsided"),
         pytest.param(binary, [20, 60], [(0.3, 0.08)], id="binary, lopsided"),
         pytest.param(count, 15, [(2, 1), 0.5], id="count, small"),
@@ -104,6 +103,36 @@ def test_empty_cells_under_a_nearly_flat_prior():
 def test_no_events_at_all_leave_the_prior():
     real, quick, _ = paired(binary, 20, [(0, 0)], 1)
     assert len(real) == 3 and quick == pytest.approx(real, abs=0.01)
+
+
+def benefit_by_quadrature(totals, prior):
+    """Each mean's likelihood is Student's. Given the mean about which they scatter, the arms are independent."""
+    x, total, below = np.linspace(-7, 7, 701), 0, 0
+    likelihoods = stats.t.pdf(x, totals.size - 1, totals.y / totals.size, np.sqrt(totals.variance / totals.size))
+    for weight, centre, sd in zip(prior.weights, prior.means, prior.sds, strict=True):
+        common, step = np.linspace(-4, 4, 161, retstep=True)
+        shifted = x + centre * (np.arange(len(likelihoods)) == 0)[:, None]
+        densities = likelihoods[:, None] * stats.norm.pdf(shifted[:, None], max(1, sd) * common[:, None], sd / 2**0.5)
+        areas = densities.sum(axis=2)
+        shares, weights = densities / areas[..., None], weight * step * max(1, sd) * areas.prod(axis=0)
+        below += ((shares[1:].cumsum(axis=2) - shares[1:] / 2) * shares[0]).sum(axis=2) @ weights
+        total += weights.sum()
+    return below / total
+
+
+@pytest.mark.parametrize(("n", "means"), [(5, (0, -1)), (8, (0, -1, 0.5))])
+def test_tiny_continuous_arms_against_quadrature(n, means):
+    """Laplace's method, on which `paired` rests, is too rough for an SD from so few."""
+    rng, arm, found = np.random.default_rng(1), np.repeat(np.arange(len(means)), n), []
+    for _ in range(15):
+        *_, totals = continuous(rng, arm, means)
+        for prior in (prior for prior in PRIORS.values() if not prior.is_flat):
+            found += zip(
+                benefit_by_quadrature(totals, prior), Posterior(totals, prior, -1).better(0.0)[:, 0], strict=True
+            )
+    real, quick = np.array(found).T
+    assert quick == pytest.approx(real, abs=0.01)
+    assert (real > 0.95).any() and quick[real > 0.95] == pytest.approx(real[real > 0.95], abs=0.003)
 
 
 def test_three_small_continuous_arms_give_behrens_and_fishers_distribution():
