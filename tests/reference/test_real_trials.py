@@ -1,8 +1,4 @@
-"""Real trials against independent answers.
-
-In `expected.json`, frequentist values come from R 4.5.3 (survival 3.8, MASS 7.3). Posteriors and Bayes factors come
-from quadrature or from importance sampling with 600,000 draws, under flat nuisance priors. All are on the link scale.
-"""
+"""Real trials against independent answers, which `scripts/real_trials.R` writes. All are on the link scale."""
 
 import json
 from pathlib import Path
@@ -49,11 +45,11 @@ def test_frequentist_rows_agree_with_r(fitted):
         row, own = model_row(study, "frequentist", key), expected["frequentist"]
         assert row["n"] == expected["n"]
         assert on_link(row)[0] == approx(own["estimate"], rel=1e-4)
-        assert row["se"] == approx(own.get("se_observed_joint", own["se"]), rel=1e-4)
-        compared = [] if "se_observed_joint" in own else [(row, own)]
+        compared = [(row, own)]
         for measure in {"risk_difference", "risk_ratio", "rmst_difference"} & set(expected):
             compared.append((study.row("effects", prior="frequentist", measure=measure, **key), expected[measure]))
         for row, own in compared:
+            assert row["se"] == approx(own["se"], rel=1e-4)
             assert on_link(row) == approx(
                 [own["estimate"], own["ci_low"], own["ci_high"]], abs=1e-4 * own["se"], rel=1e-4
             )
@@ -83,7 +79,7 @@ def test_the_integrated_likelihood_reproduces_each_stan_fit(fitted):
         folder = study.root / "results/work/trials/trial/main" / key["variant"]
         saved, fits = (json.loads((folder / name).read_text()) for name in ("frequentist.json", "fits.json"))
         likelihood = ArmLikelihood.load(saved["likelihood"][saved["facts"]["arms"].index(key["arm"]) - 1])
-        for name, prior in (("flat", FLAT), ("normal", Mixture(**fits["fits"]["normal"]["prior"]))):
+        for name, prior in (("flat", FLAT), ("normal", Mixture.load(fits["fits"]["normal"]["prior"]))):
             row = model_row(study, name, key)
             assert likelihood.posterior(prior).cdf(0) == approx(row["p_benefit"], abs=0.01)
 
