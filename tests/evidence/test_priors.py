@@ -1,19 +1,25 @@
+"""Values from R come from tests/reference/scripts/priors.R."""
+
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import interpolate, stats
-from studies import estimate
+from studies import counts, estimate
 
+from trialbayes.core.errors import UserError
 from trialbayes.core.scale import Scale
 from trialbayes.priors.forms import Prior
 from trialbayes.priors.meta import meta_analyse
 from trialbayes.priors.mixture import Mixture
-from trialbayes.priors.resolve import COCHRANE, Context, resolve
+from trialbayes.priors.resolve import COCHRANE, Context, default_priors, resolve
 
 ODDS = Scale("odds_ratio", -1)
 CONTEXT = Context(ODDS, important=np.log(0.66), se=0.2, n=400)
+RISKS = Context(Scale("risk_difference", -1))
 # Acute rejection in Crins et al., Pediatr Transplant 2014: treated, then control.
 CRINS = [(14, 61, 15, 20), (16, 28, 19, 28), (3, 18, 8, 12), (9, 54, 29, 54), (4, 36, 11, 36), (0, 50, 3, 34)]
 
@@ -31,14 +37,13 @@ TRIALS = {str(i): woolf(*table) for i, table in enumerate(CRINS)}
 EARLIER = {"trials": TRIALS, "heterogeneity": {"half_normal": 0.5}}
 
 
-def mixture(written):
-    return resolve(Prior.model_validate(written), CONTEXT)
+def mixture(written, context=CONTEXT):
+    return resolve(Prior.model_validate(written), context)
 
 
 @pytest.mark.parametrize(
     ("written", "centre", "sd"),
     [
-        ("weak", 1, 1),
         ("sceptical", 1, 0.2526),
         ("enthusiastic", 0.66, 0.2526),
         ("pessimistic", 1 / 0.66, 0.2526),
@@ -58,6 +63,74 @@ def test_each_form(written, centre, sd):
     assert (np.exp(mixture(written).mean), mixture(written).sd) == approx((centre, sd), rel=2e-4)
 
 
+@pytest.mark.parametrize(("context", "unit"), [(CONTEXT, 1), (Context(Scale("mean_difference", -1), unit=7), 7)])
+def test_weak_has_a_tenth_of_its_weight_five_times_as_wide(context, unit):
+    x = np.array([-12, -3, -1, 0, 0.5, 6])
+    assert mixture("weak", context).cdf(unit * x) == approx(0.9 * stats.norm.cdf(x) + 0.1 * stats.norm.cdf(x / 5))
+
+
+@pytest.mark.parametrize(("seen", "se", "median"), [(0.66, 0.26, 0.6771957), (156, 0.35, 152.1568)])
+def test_weak_yields_to_a_very_large_effect(seen, se, median):
+    assert np.exp(mixture("weak").update(np.log(seen), se).quantile(0.5)) == approx(median, rel=1e-6)
+
+
+def test_uniform_gives_each_arms_risk_its_beta_posterior(study):
+    study.trial({"y": counts(1, 12, 6, 30, priors=["uniform"])}).build()
+    for arm, posterior in (("t", stats.beta(2, 12)), ("c", stats.beta(7, 25))):
+        row = study.row("arms", prior="uniform", arm=arm)
+        found = posterior.cdf([row["estimate"], row["lower"], row["upper"]])
+        assert found == approx([0.5, 0.025, 0.975], abs=0.01)
+
+
+def test_uniform_needs_risks():
+    with pytest.raises(UserError, match="needs a binary outcome"):
+        mixture("uniform")
+
+
+@pytest.mark.parametrize(
+    ("changes", "primary"),
+    [
+        ({"absolute": RISKS}, "weak"),
+        ({"margin": np.log(1.5)}, "flat"),
+        ({"margin": np.log(1.5), "absolute": RISKS}, "uniform"),
+        ({"absolute": replace(RISKS, margin=0.1)}, "uniform"),
+    ],
+)
+def test_with_a_margin_the_primary_prior_is_not_centred_on_no_effect(changes, primary):
+    assert next(iter(default_priors(replace(CONTEXT, **changes)))) == primary
+
+
+@pytest.mark.parametrize("important", [None, np.log(0.9)])
+@pytest.mark.parametrize(
+    ("rule", "centre", "sd"),
+    [
+        ("sceptical", 1, 0.2526155),
+        ("enthusiastic", 0.66, 0.2526155),
+        ("pessimistic", 1 / 0.66, 0.2526155),
+        ("optimistic_moderate", 0.66, 0.400909),
+    ],
+)
+def test_hoped_for_replaces_important(important, rule, centre, sd):
+    prior = mixture(rule, Context(ODDS, important=important, hoped_for=np.log(0.66)))
+    assert (np.exp(prior.mean), prior.sd) == approx((centre, sd)) and not prior.absolute
+
+
+def test_a_hoped_for_risk_difference_gives_a_prior_on_the_risk_difference():
+    prior = mixture("enthusiastic", replace(CONTEXT, absolute=replace(RISKS, hoped_for=-0.1)))
+    assert prior.absolute and prior.cdf([-0.1, 0]) == approx([0.5, 0.95])
+
+
+def test_hoped_for_widens_a_prior_that_outweighed_the_trial_and_leaves_the_question_alone(study):
+    keys = {"important": 0.95, "priors": ["flat", "sceptical"]}
+    published = estimate("odds_ratio", 0.8, 0.6, 1.07, **keys)
+    study.trial({"small": published, "hoped": published | {"hoped_for": 0.66}}).build()
+    sceptical = study.table("priors", prior="sceptical").set_index("outcome")
+    assert sceptical["outweighs"].to_dict() == {"small": True, "hoped": False}
+    assert sceptical["sd"]["hoped"] == approx(0.2526155, rel=1e-5)
+    small, hoped = study.table("probabilities", prior="flat", question="important_benefit")["probability"]
+    assert small == hoped
+
+
 def test_shared_priors_and_zampieris_nine(study):
     study.write("config/config.yaml", "priors: {panel: {centre: 0.9, log_sd: 0.2, rationale: Asked beforehand.}}")
     study.trial({"y": estimate("odds_ratio", 0.8, 0.6, 1.1, important=0.66, priors=["panel", "zampieri"])}).build()
@@ -66,15 +139,16 @@ def test_shared_priors_and_zampieris_nine(study):
     assert priors["p_benefit"].tolist()[1:] == approx([0.5] * 3 + [0.7, 0.85, 0.95, 0.3, 0.15, 0.05])
 
 
-def test_the_crins_meta_analysis_agrees_with_bayesmeta():
+def test_the_crins_meta_analysis_agrees_with_r():
+    """The example of Röver (J Stat Softw 2020;93(6)). His bayesmeta's coarser grid gives SDs of 0.3295 and 0.5672."""
     prior = Prior.model_validate(EARLIER)
     meta = meta_analyse(ODDS, prior.trials, prior.heterogeneity)
-    assert (meta.mean.mean, meta.mean.sd) == approx((-1.5764366, 0.3295298), abs=2e-4)
+    assert (meta.mean.mean, meta.mean.sd) == approx((-1.5764254, 0.3293682), abs=2e-5)
     assert meta.tau_weights @ meta.tau == approx(0.3810562, abs=1e-5)
     edges, below = np.sqrt(meta.tau[1:] * meta.tau[:-1]), np.cumsum(meta.tau_weights)[:-1]
     assert 1 - interpolate.CubicSpline(edges, below)(1) == approx(0.020975, abs=3e-4)
     # The prior is the prediction for a new trial, far wider than the pooled mean.
-    assert (mixture(EARLIER).quantile(0.5), mixture(EARLIER).sd) == approx((-1.5702, 0.5672), abs=1e-3)
+    assert (mixture(EARLIER).quantile(0.5), mixture(EARLIER).sd) == approx((-1.570217, 0.566532), abs=1e-3)
     shares = np.array([0.005, 0.025, 0.2, 0.8, 0.975, 0.995])
     assert meta.prediction.cdf(mixture(EARLIER).quantile(shares)) == approx(shares, abs=1e-3)
 
