@@ -1,4 +1,7 @@
-"""Expected values are those printed by bayesplay, bfrr, Wiens's calculator and the EAGLES re-analysis."""
+"""Expected values are those printed by bayesplay, bfrr, Wiens's calculator and the EAGLES re-analysis.
+
+tests/reference/scripts/calculators.R recomputes them.
+"""
 
 import numpy as np
 import pytest

@@ -1,3 +1,5 @@
+"""Values from R come from tests/reference/scripts/reanalyses.R."""
+
 import os
 
 import numpy as np
@@ -6,7 +8,6 @@ from scipy import stats
 from scipy.special import expit
 
 from trialbayes.evidence.quick import quick_analysis
-from trialbayes.families.model import NUISANCE_SD
 
 FIVE = ("benefit", "important_benefit", "no_important_difference", "important_harm", "harm")
 
@@ -35,9 +36,9 @@ def test_the_level_and_the_direction_count():
 
 
 def test_a_table_gives_the_exact_posterior_and_not_the_normal_approximation():
-    # NEXit: 7.022% by quadrature, and 6.687% by the normal approximation.
+    # NEXit: 6.916% by quadrature, and 6.687% by the normal approximation.
     result = table((203, 783), (105, 719), event_is="good", important=2.5)
-    assert result["flat.important_benefit"] == pytest.approx(0.07022, abs=3e-4)
+    assert result["flat.important_benefit"] == pytest.approx(0.069159, abs=1e-4)
     assert sum(result[f"weak.{question}"] for question in FIVE[1:4]) == pytest.approx(1)
 
 
@@ -45,16 +46,17 @@ def test_eolia_on_the_risk_ratio():
     result = table(
         (44, 124), (57, 125), event_is="bad", measure="risk_ratio", priors={"p": {"centre": 1, "log_sd": 0.15}}
     )
-    assert result["p.benefit"] == pytest.approx(0.883, abs=2e-3)
+    assert result["p.benefit"] == pytest.approx(0.87667, abs=2e-3)
 
 
 @pytest.mark.parametrize(("treatment", "control"), [((0, 20), (5, 20)), ((1, 8), (4, 9)), ((30, 30), (26, 31))])
 def test_sparse_tables_match_a_grid_over_both_parameters(treatment, control):
-    effect, middle = np.meshgrid(np.linspace(-7, 7, 700), np.linspace(-12, 12, 600))
+    effect, middle = np.meshgrid(np.linspace(-25, 25, 1000), np.linspace(-20, 20, 400))
     share = treatment[1] / (treatment[1] + control[1])
-    density = stats.norm.pdf(effect) * stats.norm.pdf(middle, 0, NUISANCE_SD)
-    density *= stats.binom.pmf(*treatment, expit(middle + (1 - share) * effect))
-    density *= stats.binom.pmf(*control, expit(middle - share * effect))
+    treated, untreated = expit(middle + effect / 2), expit(middle - effect / 2)
+    uniform_overall_risk = share * treated * (1 - treated) + (1 - share) * untreated * (1 - untreated)
+    density = (0.9 * stats.norm.pdf(effect) + 0.1 * stats.norm.pdf(effect, 0, 5)) * uniform_overall_risk
+    density *= stats.binom.pmf(*treatment, treated) * stats.binom.pmf(*control, untreated)
     expected = density[effect < 0].sum() / density.sum()
     assert table(treatment, control, event_is="bad")["weak.benefit"] == pytest.approx(expected, abs=1e-3)
 

@@ -1,4 +1,7 @@
-"""Published re-analyses. Each test says which likelihood it uses: the binomial, or a normal one from an estimate."""
+"""Published re-analyses. Each test says which likelihood it uses: the binomial, or a normal one from an estimate.
+
+Values from R come from tests/reference/scripts/reanalyses.R and published.R.
+"""
 
 import numpy as np
 import pytest
@@ -28,7 +31,7 @@ def test_nexit_by_the_binomial_likelihood(study):
     row = study.row("effects", prior="frequentist", measure="odds_ratio")
     assert [row["estimate"], row["lower"], row["upper"]] == approx([2.047, 1.576, 2.658], abs=5e-4)
     above = study.row("probabilities", question="above")
-    assert above["probability"] == approx(0.07022, abs=3 * above["mcse"]) and above["mcse"] < 0.0035
+    assert above["probability"] == approx(0.069159, abs=3 * above["mcse"]) and above["mcse"] < 0.0035
 
 
 def test_hap_and_lappe_by_the_normal_likelihood(study):
@@ -45,10 +48,10 @@ def test_eolia_by_the_binomial_likelihood(study):
     """Goligher et al., JAMA 2018;320:2251: their priors, with the posteriors recomputed by quadrature."""
     study.write("config/trials/eolia.yaml", (CHECKOUT / "config/trials/eolia.yaml").read_text())
     above = study.build().table("probabilities", question="above")
-    expected = [[18.8, 59.8, 84.4], [22.5, 71.9, 93.1], [8.8, 61.3, 91.7], [4.9, 38.2, 73.0], [0.5, 18.5, 58.0]]
+    expected = [[18.8, 59.6, 84.2], [22.6, 71.9, 93.0], [8.8, 61.3, 91.7], [4.9, 38.0, 72.6], [0.5, 18.3, 57.5]]
     assert (np.abs(1 - above["probability"] - np.ravel(expected) / 100) < 4 * above["mcse"] + 5e-4).all()
     rows = study.table("probabilities", question="benefit")
-    assert (np.abs(rows["probability"] - [0.956, 0.989, 0.991, 0.924, 0.883]) < 4 * rows["mcse"] + 5e-4).all()
+    assert (np.abs(rows["probability"] - [0.953, 0.988, 0.991, 0.919, 0.877]) < 4 * rows["mcse"] + 5e-4).all()
     assert study.table("priors")["worth"].tolist()[1:] == approx([100, 264, 100, 264], rel=0.06)
     assert study.table("priors")["p_benefit"].tolist() == approx([0.5, 0.95, 0.95, 0.5, 0.5], abs=0.005)
 
@@ -62,7 +65,7 @@ def test_eolia_on_the_odds_ratio_and_by_the_normal_likelihood_differ(study):
         }
     )
     odds, approximate = benefit(study.build())
-    assert odds == approx(0.795, abs=0.014) and approximate == approx(0.868, abs=1e-3)
+    assert odds == approx(0.793, abs=0.014) and approximate == approx(0.868, abs=1e-3)
 
 
 def test_art_by_the_normal_likelihood(study):
@@ -146,7 +149,9 @@ def test_bayes_factors_by_the_normal_likelihood(study):
     priors = {"flat": "flat", "weak": "weak"} | {f"sd{sd}": normal(0, sd) for sd in (0.355, 1, 10, 1000)}
     far = from_se("odds_ratio", -0.5, 0.1, priors={"own": normal(0, 0.355)})
     study.trial({"y": estimate("hazard_ratio", 0.75, 0.55, 1.02, priors=priors), "far": far}).build()
-    assert (1 / study.table("bayes_factors", outcome="y")["bf10"]).tolist() == approx([0.61, 1.27, 12, 1199], rel=0.01)
+    assert (1 / study.table("bayes_factors", outcome="y")["bf10"]).tolist() == approx(
+        [0.612, 1.263, 11.99, 1199], rel=0.01
+    )
     expected = stats.norm.pdf(-0.5, 0, np.hypot(0.355, 0.1)) / stats.norm.pdf(-0.5, 0, 0.1)
     assert study.row("bayes_factors", outcome="far")["bf10"] == approx(expected, rel=1e-4)
 

@@ -1,4 +1,4 @@
-"""Several arms, and subgroups. Expected values are from R's `lm` and `glm`."""
+"""Several arms, and subgroups. Expected values are from tests/reference/scripts/arms_and_subgroups.R."""
 
 import numpy as np
 import public_data
@@ -21,13 +21,11 @@ def test_three_arms(study):
     rows = public_data.load("MASS", "anorexia")
     study.trial({"y": outcome}, rows, arm={"column": "Treat", "control": "Cont"}).build()
     between = study.row("effects", arm="FT", versus="CBT", prior="frequentist")
-    assert [between["estimate"], between["se"]] == approx(
-        [9.3864 - 4.5889, 7.2881 * np.sqrt(1 / 29 + 1 / 17)], rel=1e-4
-    )
+    assert [between["estimate"], between["se"]] == approx([4.797566, 2.226237], rel=1e-4)
     best = study.table("best_arm", prior="flat").set_index("arm")["probability"]
     assert best.sum() == approx(1) and best["FT"] == approx(1 - between["p_value"] / 2, abs=0.005)
-    assert study.row("priors", prior="two", versus="CBT")["sd"] == approx(2 * np.sqrt(2))
-    assert study.row("effects", arm="CBT", prior="two")["p_benefit"] == approx(0.82, abs=0.015)
+    assert study.row("priors", prior="two", versus="CBT")["sd"] == approx(2)
+    assert study.row("effects", arm="CBT", prior="two")["p_benefit"] == approx(0.9345, abs=0.015)
 
 
 def test_subgroups_are_shrunk_towards_each_other(study):
