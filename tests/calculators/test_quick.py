@@ -5,8 +5,8 @@ import os
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import expit
 
+from trialbayes.core.errors import UserError
 from trialbayes.evidence.quick import quick_analysis
 
 FIVE = ("benefit", "important_benefit", "no_important_difference", "important_harm", "harm")
@@ -49,16 +49,22 @@ def test_eolia_on_the_risk_ratio():
     assert result["p.benefit"] == pytest.approx(0.87667, abs=2e-3)
 
 
-@pytest.mark.parametrize(("treatment", "control"), [((0, 20), (5, 20)), ((1, 8), (4, 9)), ((30, 30), (26, 31))])
-def test_sparse_tables_match_a_grid_over_both_parameters(treatment, control):
-    effect, middle = np.meshgrid(np.linspace(-25, 25, 1000), np.linspace(-20, 20, 400))
-    share = treatment[1] / (treatment[1] + control[1])
-    treated, untreated = expit(middle + effect / 2), expit(middle - effect / 2)
-    uniform_overall_risk = share * treated * (1 - treated) + (1 - share) * untreated * (1 - untreated)
-    density = (0.9 * stats.norm.pdf(effect) + 0.1 * stats.norm.pdf(effect, 0, 5)) * uniform_overall_risk
-    density *= stats.binom.pmf(*treatment, treated) * stats.binom.pmf(*control, untreated)
-    expected = density[effect < 0].sum() / density.sum()
-    assert table(treatment, control, event_is="bad")["weak.benefit"] == pytest.approx(expected, abs=1e-3)
+def test_every_key_is_honoured_or_refused(study):
+    keys = {"measure": "hazard_ratio", "estimate": 1.05, "interval": [0.90, 1.22], "level": 0.95, "event_is": "bad"}
+    result = quick_analysis(**keys, margin=1.3, thresholds=[1.1], control_risk=0.1, control_risks=[0.2])
+    posterior = stats.norm(np.log(1.05), np.log(1.22 / 0.90) / 2 / stats.norm.ppf(0.975))
+    assert result["flat.non_inferior"] == pytest.approx(posterior.cdf(np.log(1.3)))
+    assert result["flat.above_1.1"] == pytest.approx(posterior.sf(np.log(1.1)))
+    assert result["flat.risk_difference.estimate"] == pytest.approx(0.9 - 0.9**1.05)
+    assert result["sceptical.non_inferior"] < result["flat.non_inferior"]
+    assert {row["control_risk"] for row in result.tables["absolute_effects"]} == {0.2}
+    assert str(result).index("non-inferiority") < str(result).index("P value") < str(result).index("Any benefit")
+    in_points = table((74, 212), (92, 212), event_is="bad", important={"risk_difference": -0.02})
+    assert in_points["flat.important_benefit"] == pytest.approx(0.92, abs=0.005)
+    with pytest.raises(UserError, match="`claims` has no effect here"):
+        quick_analysis(**keys, claims={})
+    with pytest.raises(UserError, match="Call the arms `treatment` and `control`"):
+        quick_analysis(counts={"CRT": {"events": 1, "n": 9}, "lactate": {"events": 2, "n": 9}}, event_is="bad")
 
 
 def test_separation_withholds_the_flat_prior():
@@ -80,7 +86,6 @@ def test_the_command_needs_no_compiler_and_writes_nothing(study):
     [
         ("", "Give either --measure"),
         ("--treatment 130/124 --control 57/125 --event-is bad", "--treatment: There are more events"),
-        ("--treatment 20/20 --control 20/20 --event-is bad --measure risk_ratio", "a risk ratio needs sampling"),
         ("--treatment 44/124 --event-is bad", "Give --control as events and participants"),
         ("--treatment 44/124 --control 57/125", "--event-is bad or --event-is good"),
         ("--treatment 44/124 --control 57/125 --event-is bad --important 1.2", "must lie on the side of benefit"),

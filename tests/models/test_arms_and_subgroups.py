@@ -5,6 +5,10 @@ import public_data
 import simulated
 from agreement import example
 from pytest import approx
+from scipy import stats
+
+from trialbayes.priors.mixture import Mixture
+from trialbayes.priors.several import kept_by_reweighting, posterior_moments
 
 INDO = {"type": "binary", "column": "outcome", "event": "1_yes", "event_is": "bad", "priors": ["flat"]}
 INDO |= {"covariates": ["risk", "age"], "factors": ["gender"]}
@@ -53,3 +57,35 @@ def test_a_real_interaction_survives_shrinkage(study):
     assert (
         shrunk["estimate"].tolist() == approx([-0.5, -0.5, -1.5], abs=0.25) and shrunk["p_interaction"].iloc[2] > 0.99
     )
+
+
+def test_one_arm_does_not_drag_another_through_their_control(study):
+    def arms(n, **events):
+        return {"type": "binary", "event_is": "good", "counts": {a: {"events": y, "n": n} for a, y in events.items()}}
+
+    study.trial(
+        {"y": arms(45, c=3, d1=5, d2=31, d3=34, d4=37) | {"priors": ["weak"]}}, name="doses", arm={"control": "c"}
+    )
+    doubted = {"important": 1.25, "priors": ["sceptical"]}
+    study.trial({"y": arms(300, c=120, a=120, b=50) | doubted}, name="three", arm={"control": "c"})
+    study.trial({"y": arms(300, c=120, a=120) | doubted}, name="two", arm={"control": "c"}).build()
+    assert study.row("arms", trial="doses", arm="c", prior="weak")["estimate"] == approx(3 / 45, abs=0.01)
+    assert 0.7 < study.row("effects", arm="d1", versus="c", prior="weak", measure="odds_ratio")["p_benefit"] < 0.8
+    same = study.table("effects", arm="a", versus="c", prior="sceptical", measure="odds_ratio")
+    assert same["p_benefit"].tolist() == approx([0.5, 0.5], abs=0.015)
+    with_b, without = study.table("bayes_factors", arm="a")["bf10"]
+    assert with_b == approx(without, rel=0.03)
+
+
+def test_each_contrast_keeps_its_prior_and_any_two_are_correlated_by_a_half():
+    prior, effects = Mixture.of([0.7, 0.3], [0.2, -0.1], [0.5, 2]), np.array([0.3, -1.0, 0.6])
+    parts = zip(prior.weights, prior.means, prior.sds, strict=True)
+    expected = sum(w * stats.multivariate_normal([m] * 3, s**2 * (np.eye(3) + 1) / 2).pdf(effects) for w, m, s in parts)
+    assert np.exp(prior.joint_log_density(effects)) == approx(expected)
+    draws = np.random.default_rng(1).multivariate_normal(effects, 0.2 * np.eye(3), 400_000)
+    weights = np.exp(prior.joint_log_density(draws))
+    kept = kept_by_reweighting(prior, effects, 0.2 * np.eye(3))
+    assert kept == approx(weights.mean() ** 2 / (weights**2).mean(), rel=0.02)
+    mean, covariance = posterior_moments(prior, effects, 0.2 * np.eye(3))
+    assert mean == approx(np.average(draws, axis=0, weights=weights), abs=0.005)
+    assert covariance == approx(np.cov(draws.T, aweights=weights), abs=0.005)

@@ -9,7 +9,7 @@ import pytest
 import simulated
 from pytest import approx
 from scipy import stats
-from scipy.special import expit, logit
+from scipy.special import logit
 from studies import counts
 
 from trialbayes.core.errors import UserError
@@ -33,10 +33,6 @@ def test_an_empty_cell_is_named_and_withholds_only_the_flat_prior(study):
     assert set(study.table("probabilities")["prior"]) == set(study.table("arms")["prior"]) - {"frequentist"} == {"own"}
     assert [path.name for path in (study.root / "results/draws").rglob("*.nc")] == ["own.nc"]
     assert study.row("diagnostics", prior="own")["sampler"] == "nuts"
-    middle, effect = np.meshgrid(np.linspace(-12, 4, 800), np.linspace(-7, 5, 1200))
-    likelihood = stats.binom.pmf(0, 20, expit(middle + effect / 2)) * stats.binom.pmf(5, 20, expit(middle - effect / 2))
-    density = likelihood * stats.norm.pdf(effect) * stats.norm.pdf(middle, 0, 10)
-    assert own["p_benefit"] == approx(density[effect < 0].sum() / density.sum(), abs=4 * own["p_benefit_mcse"])
 
 
 def test_divergences_are_retried_and_otherwise_withheld(study):

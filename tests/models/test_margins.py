@@ -1,9 +1,24 @@
 """Non-inferiority, and questions that are put as risk differences."""
 
 import numpy as np
+import pytest
+import simulated
 from pytest import approx
 from scipy import stats
+from scipy.special import betaln
 from studies import counts, estimate
+
+from trialbayes.evidence.frequentist import frequentist_analysis
+from trialbayes.evidence.quick import quick_analysis
+from trialbayes.families.context import prior_context
+from trialbayes.priors.mixture import Mixture
+from trialbayes.priors.resolve import default_priors
+
+
+def beta_differences(treated, n_treated, control, n_control):
+    """The posterior of the risk difference under a uniform prior on each risk."""
+    rng = np.random.default_rng(0)
+    return rng.beta(treated + 1, n_treated - treated + 1, 10**6) - rng.beta(control + 1, n_control - control + 1, 10**6)
 
 
 def test_the_sceptic_about_non_inferiority_expects_the_margin(study):
@@ -23,11 +38,105 @@ def test_questions_may_be_put_as_risk_differences(study):
         "margin": {"risk_difference": 0.02},
         "thresholds": [{"risk_difference": -0.1}],
     }
-    study.trial({"y": counts(44, 124, 57, 125, priors=["flat", "sceptical"], **asked)}).build()
-    rng = np.random.default_rng(0)
-    difference = rng.beta(44, 80, 10**6) - rng.beta(57, 68, 10**6)
+    study.trial({"y": counts(44, 124, 57, 125, priors=["uniform", "sceptical"], **asked)}).build()
+    difference = beta_differences(44, 124, 57, 125)
     expected = {"important_benefit": difference < -0.05, "non_inferior": difference < 0.02, "above": difference > -0.1}
     for question, inside in expected.items():
-        row = study.row("probabilities", prior="flat", question=question, measure="risk_difference")
+        row = study.row("probabilities", prior="uniform", question=question, measure="risk_difference")
         assert row["probability"] == approx(inside.mean(), abs=4 * row["mcse"])
-    assert study.row("priors", prior="sceptical")["centre"] == approx((0.476 / 0.524) / (0.456 / 0.544))
+    assert study.row("priors", prior="sceptical", measure="risk_difference")["centre"] == approx(0.02)
+
+
+@pytest.mark.parametrize("measure", ["odds_ratio", "risk_ratio"])
+@pytest.mark.parametrize("table", [(5, 100, 1, 100), (12, 150, 0, 150)])
+def test_priors_built_on_a_margin_in_points_are_on_the_risk_difference(study, table, measure):
+    outcome = counts(*table, margin={"risk_difference": 0.1}, measure=measure, priors=["uniform", "sceptical"])
+    study.quickly().trial({"y": outcome}).build()
+    difference, sceptic = beta_differences(*table), stats.norm(0.1, 0.1 / stats.norm.ppf(0.95))
+    for prior, weights in (("uniform", None), ("sceptical", sceptic.pdf(difference))):
+        row = study.row("effects", prior=prior, measure="risk_difference")
+        expected = np.average(difference < 0.1, weights=weights)
+        assert row["p_non_inferior"] == approx(expected, abs=4 * row["p_non_inferior_mcse"])
+    # Against one common risk, by Savage and Dickey's ratio of densities.
+    common = betaln(table[0] + table[2] + 1, table[1] + table[3] - table[0] - table[2] + 1)
+    apart = sum(betaln(events + 1, n - events + 1) for events, n in (table[:2], table[2:]))
+    factor = sceptic.pdf(difference).mean() / sceptic.expect(lambda d: 1 - abs(d)) * np.exp(apart - common)
+    assert study.row("bayes_factors", prior="sceptical")["bf10"] == approx(factor, rel=0.02)
+
+
+def test_the_default_does_not_favour_non_inferiority(study):
+    outcome = counts(96, 100, 99, 100, event_is="good", margin={"risk_difference": -0.075})
+    rows = study.quickly().trial({"y": outcome}).build().table("effects", measure="risk_difference")
+    classical, primary = rows.to_dict("records")[:2]
+    assert classical["lower"] < -0.075 and classical["non_inferiority_p"] > 0.025
+    assert primary["prior"] == "uniform" and primary["p_non_inferior"] < 0.975
+
+
+@pytest.mark.parametrize("kind", simulated.KEYS)
+def test_the_p_value_for_non_inferiority_is_that_of_the_interval(kind):
+    data = simulated.dataset(simulated.rows(kind, 80, effects=(0.3,)))
+    for row in frequentist_analysis(simulated.outcome(kind), [data], 0.9).tables["effects"]:
+        if row["measure"] in (simulated.outcome(kind).scale.measure, "risk_difference"):
+            margin = {"risk_difference": row["upper"]} if row["measure"] == "risk_difference" else row["upper"]
+            rows = frequentist_analysis(simulated.outcome(kind, margin=margin), [data], 0.95).tables["effects"]
+            tested = {each["measure"]: each["non_inferiority_p"] for each in rows if "non_inferiority_p" in each}
+            assert tested == {row["measure"]: approx(0.05)}
+
+
+@pytest.mark.parametrize(
+    ("kind", "margin", "primary"),
+    [
+        *((kind, 1.3, "at_margin") for kind in ("binary", "count", "ordinal", "survival")),
+        ("continuous", 0.3, "flat"),
+        ("binary", {"risk_difference": 0.05}, "uniform"),
+        ("survival", {"risk_difference": 0.05}, "neutral_weak"),
+    ],
+)
+def test_a_margin_works_when_control_has_no_events(study, kind, margin, primary):
+    rows = simulated.rows(kind, 60)
+    rows.loc[rows["arm"] == 0, "y"] *= kind == "continuous"
+    assert next(iter(default_priors(prior_context(simulated.outcome(kind, margin=margin), None)))) == primary
+    outcome = {"type": kind, **simulated.KEYS[kind], "margin": margin, "priors": [primary]}
+    study.quickly().trial({"y": outcome}, rows).build()
+    assert (study.row("probabilities", question="non_inferior")["probability"] < 0.1) == (kind != "continuous")
+
+
+@pytest.mark.parametrize("prior", ["flat", "uniform", "sceptical"])
+def test_a_replay_quick_and_the_tables_give_one_answer(study, prior):
+    keys = {"margin": {"risk_difference": 0.03}, "important": 0.7, "priors": [prior]}
+    looks = [{"c": {"events": 1, "n": 100}, "t": {"events": 2, "n": 100}}]
+    stop = {"non_inferiority": 0.975, "equivalence": 0.99, "futility": 0.01, "predictive_futility": 0.01}
+    study.trial({"y": counts(4, 200, 2, 200, replay={"cumulative": looks, "stop": stop}, **keys)}).build()
+    arms = {"treatment": {"events": 4, "n": 200}, "control": {"events": 2, "n": 200}}
+    quick, (first, last) = quick_analysis(counts=arms, event_is="bad", **keys), study.table("replay").to_dict("records")
+    for question in ("non_inferior", "equivalent", "benefit"):
+        row = study.row("probabilities", question=question)
+        answers = [last[f"p_{question}"], quick[f"{prior}.{question}"]]
+        assert answers == approx([row["probability"]] * 2, abs=4 * row["mcse"])
+    assert 0 < first["p_final_success"] < first["p_non_inferior"] and 0 < first["p_important_benefit"] < 0.5
+    answer = study.row("probabilities", question="non_inferior")["probability"]
+    tipping = study.row("sensitivity", measure="risk_difference", conclusion="non-inferiority")
+    assert "centred on the margin" in tipping["words"]
+    assert prior == "sceptical" or f"under '{prior}' it is {100 * answer:.1f}%" in tipping["words"]
+
+
+def test_adjusted_priors_on_the_risk_difference_are_on_the_standardised_one(study):
+    outcome = {"type": "binary", **simulated.KEYS["binary"], "covariates": ["x"], "priors": ["uniform", "pessimistic"]}
+    study.trial({"y": outcome | {"margin": {"risk_difference": 0.05}}}, simulated.rows("binary", 600)).build()
+    _, uniform, pessimistic = study.table("effects", measure="risk_difference").to_dict("records")
+    se = (uniform["upper"] - uniform["lower"]) / 3.92
+    expected = Mixture.normal(0.1, 0.05 / 1.645).update(uniform["estimate"], se)
+    assert pessimistic["estimate"] == approx(expected.mean, abs=0.15 * expected.sd)
+    assert study.row("bayes_factors")["status"] == study.row("sensitivity")["status"] == "ok"
+
+
+def test_a_small_important_difference_is_marked_and_hoped_for_replaces_it(study):
+    small = counts(74, 212, 92, 212, important={"risk_difference": -0.02}, priors=["weak", "sceptical"])
+    study.quickly().trial({"small": small, "sized": small | {"hoped_for": {"risk_difference": -0.15}}}).build()
+    marked = study.table("priors", prior="sceptical").set_index("outcome")
+    assert marked["outweighs"].to_dict() == {"small": True, "sized": False}
+    assert marked["sd"].tolist() == approx(np.array([0.02, 0.15]) / stats.norm.ppf(0.95))
+    row = study.row("effects", outcome="sized", prior="sceptical", measure="risk_difference")
+    assert row["p_benefit"] == approx(0.945, abs=4 * row["p_benefit_mcse"])
+    said = study.command("check").stdout
+    assert said.count("'sceptical' outweighs the trial. Give `hoped_for`") == 1

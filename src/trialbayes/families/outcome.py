@@ -121,6 +121,11 @@ class Outcome(Settings):
         """That on which the trial's main question is put."""
         return self.scale if self.margin is None else self.on_scale(self.margin)[0]
 
+    @property
+    def default_rule(self) -> str:
+        """The primary prior. With a margin, one that is centred on no effect would favour non-inferiority."""
+        return "weak" if self.margin is None else "flat"
+
     def on_scale(self, effect: Effect) -> tuple[Scale, float]:
         if isinstance(effect, Absolute):
             return self.scale.on("risk_difference"), effect.risk_difference
@@ -220,6 +225,15 @@ class Modelled(Outcome):
     @property
     def from_rows(self) -> bool:
         return not self.typed_arms
+
+    @property
+    def default_rule(self) -> str:
+        """An arm with no events leaves a flat prior on a ratio no posterior."""
+        if self.margin is None or not self.scale.is_ratio:
+            return super().default_rule
+        if self.lead_scale == self.scale:
+            return "at_margin"
+        return "uniform" if self.takes_absolute_priors else "neutral_weak"
 
     @property
     def columns(self) -> list[str]:

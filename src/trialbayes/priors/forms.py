@@ -12,6 +12,7 @@ Rule = Literal[
     "flat",
     "weak",
     "uniform",
+    "at_margin",
     "sceptical",
     "enthusiastic",
     "pessimistic",
@@ -29,7 +30,7 @@ Rule = Literal[
 ]
 RULES: tuple[str, ...] = get_args(Rule)
 # Priors that stand for no belief. Their names cannot be given to others.
-REFERENCES = ("flat", "weak", "uniform")
+REFERENCES = ("flat", "weak", "uniform", "at_margin")
 ZAMPIERI = tuple(rule for rule in RULES if "_" in rule)
 
 _FORMS = (

@@ -16,6 +16,8 @@ from trialbayes.priors.published import interval_moments
 COCHRANE = Mixture.of([0.32, 0.31, 0.30, 0.07], 0, [0.61, 1.42, 2.16, 5.64])
 # In weak SDs. Its tails let a very large effect stand.
 WEAK = Mixture.of([0.9, 0.1], 0, [1, 5])
+# Any wider, and sparse lopsided trials claim non-inferiority too often. Any narrower, and large effects are not covered.
+_AT_MARGIN_LOG_SD = 2.0
 # Zampieri et al., Am J Respir Crit Care Med 2021;203:543.
 _NEUTRAL_LOG_SD = {"weak": 5.0, "moderate": np.log(2) / ndtri(0.975), "strong": np.log(1.5) / ndtri(0.975)}
 _BEYOND_NULL = {"weak": 0.30, "moderate": 0.15, "strong": 0.05}
@@ -39,6 +41,7 @@ class Context:
     hoped_for: float | None = None
     # The same on the risk difference, where a prior can be put on that. An effect is known on one of the two only.
     absolute: "Context | None" = None
+    primary: str = "weak"  # the rule that leads the default priors
 
     @property
     def weak_sd(self) -> float | None:
@@ -50,11 +53,9 @@ class Context:
 
 
 def default_priors(context: Context) -> dict[str, Prior]:
-    """The first is the primary one. With a margin, a prior centred on no effect would favour non-inferiority."""
+    """The first is the primary one."""
     scales = [context, *filter(None, [context.absolute])]
-    weak = ["weak"] * (context.weak_sd is not None)
-    has_margin = any(each.margin is not None for each in scales)
-    rules = ["uniform"] * bool(context.absolute) + ["flat", *weak] if has_margin else [*weak, "flat"]
+    rules = [rule for rule in (context.primary, "flat", "weak") if rule != "weak" or context.weak_sd is not None]
     if any(effect is not None for each in scales for effect in (each.margin, each.hoped_for, each.important)):
         rules += ["sceptical", "enthusiastic", "pessimistic"]
     return {rule: Prior.model_validate(rule) for rule in rules}
@@ -144,6 +145,10 @@ def _by_rule(rule: str, context: Context) -> Mixture:
         return FLAT
     if rule == "weak":
         return WEAK.scaled(_weak_sd(context, "`weak`"))
+    if rule == "at_margin":
+        if context.margin is None or not context.scale.is_ratio:
+            raise UserError("`at_margin` is centred on a `margin` that is given as a ratio. Give one, or use `flat`.")
+        return Mixture.normal(context.margin, _AT_MARGIN_LOG_SD)
     if rule == "uniform":
         if not context.absolute:
             raise UserError("`uniform` is a prior on each arm's risk, so it needs a binary outcome. Use `flat`.")

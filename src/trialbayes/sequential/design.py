@@ -94,7 +94,7 @@ class Design(Settings):
     allocation: dict[Label, Annotated[int, Field(ge=1, le=1000)]] = {}
     """The allocation ratio, as a whole number for each arm. Equal by default."""
     prior: Prior = Field(default_factory=lambda: Prior(rule="weak"))
-    """The prior at each look, as for an outcome: by default `weak`, or with a `margin` `uniform` or `flat`."""
+    """The prior at each look, as for an outcome: by default `weak`, or with a `margin` `at_margin` for a ratio and else `flat`."""
     important: Annotated[float | None, OnMeasure] = None
     """The smallest benefit that matters, on the model's measure."""
     hoped_for: Annotated[float | None, OnMeasure] = None
@@ -155,7 +155,7 @@ class Design(Settings):
     def _no_head_start_on_a_margin(cls, keys: Any) -> Any:
         """`weak` is centred on no effect, which would favour non-inferiority."""
         if isinstance(keys, dict) and keys.get("margin") is not None and keys.get("prior") is None:
-            return keys | {"prior": "uniform" if str(keys.get("type")).lower() == "binary" else "flat"}
+            return keys | {"prior": "flat" if str(keys.get("type")).lower() == "continuous" else "at_margin"}
         return keys
 
     @model_validator(mode="after")
