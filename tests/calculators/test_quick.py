@@ -60,7 +60,9 @@ def test_every_key_is_honoured_or_refused(study):
     assert {row["control_risk"] for row in result.tables["absolute_effects"]} == {0.2}
     assert str(result).index("non-inferiority") < str(result).index("P value") < str(result).index("Any benefit")
     in_points = table((74, 212), (92, 212), event_is="bad", important={"risk_difference": -0.02})
-    assert in_points["flat.important_benefit"] == pytest.approx(0.92, abs=0.005)
+    assert in_points["flat.important_benefit"] == pytest.approx(
+        stats.norm.cdf(-0.02, 74 / 212 - 92 / 212, np.sqrt((74 * 138 + 92 * 120) / 212**3)), abs=0.003
+    )
     with pytest.raises(UserError, match="`claims` has no effect here"):
         quick_analysis(**keys, claims={})
     with pytest.raises(UserError, match="Call the arms `treatment` and `control`"):

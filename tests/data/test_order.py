@@ -63,7 +63,7 @@ def test_the_clean_data_are_the_same(study, monkeypatch, outcome, keys):
 def test_imputed_and_sampled_results_are_the_same_to_the_last_digit(study):
     found = []
     for turned in (False, True):
-        write(study, DEATH | {"missing_outcomes": "impute"}, simulated_rows(), turned, baseline=["age", "sex"])
+        write(study, DEATH | {"missing_outcomes": "impute"}, simulated_rows(), turned)
         tables = study.quickly().build().root / "results/tables"
         found.append({path.name: path.read_text() for path in tables.glob("*.csv")})
     assert "effects.csv" in found[0] and found[0] == found[1]

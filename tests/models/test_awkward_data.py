@@ -23,7 +23,7 @@ NUMBERS = ["estimate", "lower", "upper", "p_benefit"]
 
 def test_an_empty_cell_is_named_and_withholds_only_the_flat_prior(study):
     study.trial({"y": counts(0, 20, 5, 20, priors={"flat": "flat", "own": {"centre": 1, "log_sd": 1}})}).build()
-    classical, flat, own = study.table("effects", measure="odds_ratio").to_dict("records")
+    classical, flat, _ = study.table("effects", measure="odds_ratio").to_dict("records")
     assert "Firth" in classical["method"] and "separated" in classical["method"]
     # For one 2 x 2 table, Firth's estimate is that with a half in each cell.
     assert classical["estimate"] == approx((0.5 / 20.5) / (5.5 / 15.5), rel=1e-4)

@@ -172,6 +172,6 @@ def bayes_factor_text(power: float) -> str:
 def why_no_bayes_factor(ratio: bool) -> str:
     example = "{centre: 1, log_sd: 0.355}" if ratio else "{centre: 0, sd: ...}"
     return (
-        "A Bayes factor needs a prior that is somebody's hypothesis about the effect, which flat, uniform and weak "
-        f"priors are not. Add one to `priors`, such as {example}, or `sceptical` together with `important`."
+        "A Bayes factor needs a prior that is somebody's hypothesis about the effect, which reference priors such as "
+        f"flat and weak are not. Add one to `priors`, such as {example}, or `sceptical` together with `important`."
     )

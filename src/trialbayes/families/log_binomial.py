@@ -76,11 +76,10 @@ class LogBinomial(Logistic):
         log_risks, (jacobian, bend) = self._log_risks(parameters), self._log_risk_derivatives(parameters)
         odds, (prior_slope, prior_precision) = 1 / np.expm1(-log_risks), self._level_prior_derivatives(log_risks)
         slope = self.events - self.others * odds + prior_slope + (np.arange(len(odds)) == 0)
-        by_log_risks = np.diag(self.others * odds * (1 + odds)) + prior_precision
+        # An arm in which everyone has the event is held back only by a kink, about 1 / n wide, at the largest risk.
+        at_kink = (self.others == 0) & (np.arange(len(odds)) != log_risks.argmax())
+        by_log_risks = np.diag(self.others * odds * (1 + odds) + at_kink * self.events**2 / 2) + prior_precision
         precision = jacobian.T @ by_log_risks @ jacobian + slope.sum() * bend
-        if not self.others.any():
-            # When everyone has the event the likelihood is a tent with no curvature, about 1 / n wide.
-            precision[:-1, :-1] += np.diag(self.events[1:] ** 2 / 2)
         return slope @ jacobian - np.eye(self.size)[-1], precision
 
     def risks(self, draws: Array) -> Array:

@@ -16,7 +16,7 @@ from trialbayes.priors.published import interval_moments
 COCHRANE = Mixture.of([0.32, 0.31, 0.30, 0.07], 0, [0.61, 1.42, 2.16, 5.64])
 # In weak SDs. Its tails let a very large effect stand.
 WEAK = Mixture.of([0.9, 0.1], 0, [1, 5])
-# Any wider, and sparse lopsided trials claim non-inferiority too often. Any narrower, and large effects are not covered.
+# Wider, and sparse lopsided trials claim non-inferiority too often. Narrower, and large effects are not covered.
 _AT_MARGIN_LOG_SD = 2.0
 # Zampieri et al., Am J Respir Crit Care Med 2021;203:543.
 _NEUTRAL_LOG_SD = {"weak": 5.0, "moderate": np.log(2) / ndtri(0.975), "strong": np.log(1.5) / ndtri(0.975)}

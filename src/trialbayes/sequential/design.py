@@ -94,7 +94,7 @@ class Design(Settings):
     allocation: dict[Label, Annotated[int, Field(ge=1, le=1000)]] = {}
     """The allocation ratio, as a whole number for each arm. Equal by default."""
     prior: Prior = Field(default_factory=lambda: Prior(rule="weak"))
-    """The prior at each look, as for an outcome: by default `weak`, or with a `margin` `at_margin` for a ratio and else `flat`."""
+    """The prior at each look, as for an outcome. By default `weak`, or with a `margin` `at_margin` or `flat`."""
     important: Annotated[float | None, OnMeasure] = None
     """The smallest benefit that matters, on the model's measure."""
     hoped_for: Annotated[float | None, OnMeasure] = None

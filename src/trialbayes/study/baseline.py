@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from trialbayes.core.labels import label_key
+from trialbayes.core.labels import label_key, label_order
 from trialbayes.core.settings import Label, Settings
 from trialbayes.core.where import Where
 from trialbayes.families.outcome import Modelled
@@ -30,7 +30,7 @@ def baseline_variables(analyses: list[Analysis]) -> list[Variable]:
         roles = [("covariate", outcome.covariates), ("factor", outcome.factors)]
         roles += [("site", [outcome.site] if outcome.site else []), ("factor", outcome.subgroups)]
         for role, columns in roles:
-            for column in columns:
+            for column in sorted(columns, key=label_order):
                 keys = {"column": column, "role": role, "where": outcome.where if stacked else {}}
                 used.setdefault(label_key(column), Variable.model_validate(keys))
     if (listed := analyses[0].trial.baseline) is None:
