@@ -13,6 +13,7 @@ from trialbayes.core.columns import Categories
 from trialbayes.core.errors import UserError
 from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Array
+from trialbayes.families.blocks import small_strata
 from trialbayes.families.dataset import Dataset
 
 GAP_LEVEL = "(missing)"
@@ -133,6 +134,17 @@ def check_clusters(sheet: Sheet, name: str, clusters: Categories, arms: Categori
 
 
 def with_groups(data: Dataset, site: str | None, clusters: Categories | None, notes: list[str]) -> Dataset:
+    data = _grouped(data, site, clusters, notes)
+    if name := small_strata(data):
+        instead = "it is left out, and the clusters allow for it" if clusters else "they are analysed as blocks"
+        notes.append(
+            f"'{name}' has {len(data.factors[name].names):,} levels with few participants in each. A coefficient for "
+            f"each would exaggerate a ratio, so where the measure is a ratio {instead}."
+        )
+    return data
+
+
+def _grouped(data: Dataset, site: str | None, clusters: Categories | None, notes: list[str]) -> Dataset:
     """Takes the site out of `data.group`, if it must give way to clusters."""
     sites = data.group
     if clusters is None:

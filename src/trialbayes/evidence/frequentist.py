@@ -45,7 +45,7 @@ def fit_classically(outcome: Modelled, model: Model) -> tuple[ClassicalFit, str]
         return plain, "The data are separated, and no mixed model has a finite estimate then."
     else:
         fit = firth(model)
-        fit = replace(fit, method=fit.method + "; sites are left out" * bool(model.design.n_groups))
+        fit = replace(fit, method=fit.method + f"; {model.data.grouping}s are left out" * bool(model.design.n_groups))
     if fit.df < 1:
         return fit, "The model has as many parameters as there are participants or clusters. Adjust for less."
     sound = (

@@ -10,14 +10,17 @@ from trialbayes.core.columns import Columns
 from trialbayes.core.errors import UserError
 from trialbayes.core.scale import Array
 from trialbayes.core.settings import Label, OneOrMore
+from trialbayes.families.blocks import BLOCK
 from trialbayes.families.by_arm import ByArm
 from trialbayes.families.classical import ClassicalFit
+from trialbayes.families.conditional import conditional_fit
 from trialbayes.families.dataset import Dataset
+from trialbayes.families.discrete import Discrete
 from trialbayes.families.events import describe_events, read_events
 from trialbayes.families.log_binomial import LogBinomial
 from trialbayes.families.logistic import Logistic
 from trialbayes.families.model import Model, Quantity
-from trialbayes.families.outcome import ArmTotal, Modelled
+from trialbayes.families.outcome import ArmTotal
 from trialbayes.priors.forms import EventCount
 
 
@@ -25,7 +28,7 @@ class ArmCount(ArmTotal, EventCount):
     pass
 
 
-class Binary(Modelled):
+class Binary(Discrete):
     event: OneOrMore[Label] | None = None
     """The value or values that mean the event."""
     no_event: OneOrMore[Label] = []
@@ -108,6 +111,9 @@ class Binary(Modelled):
     def classical_model(self, data: Dataset, **options: Any) -> Model:
         # Without adjustment, the risk ratio of a logistic model's fitted risks is the usual one.
         return Logistic(data, **options)
+
+    def classical_fit(self, model: Model, plain: ClassicalFit) -> ClassicalFit:
+        return conditional_fit(model, plain) if model.data.grouping == BLOCK else super().classical_fit(model, plain)
 
     def absolute(self, model: Model, fit: ClassicalFit) -> dict[Quantity, ByArm]:
         if model.adjusted:

@@ -50,6 +50,8 @@ class ClassicalFit:
     profile: Callable[[Array], Pivot] | None = None
     # Satterthwaite's degrees of freedom for a combination of all parameters, in place of `df`.
     df_of: Callable[[Array], float] | None = None
+    # The fit to standardise for absolute effects, where this one cannot give them.
+    marginal: "ClassicalFit | None" = None
 
     def df_along(self, weights: Array) -> float:
         return self.df_of(weights) if self.df_of else self.df
@@ -80,7 +82,7 @@ def penalised_peak(model: Model, start: Array, scale: float | None = None, free:
     return climb(lambda at: model.log_likelihood(at) - ridge @ at**2 / 2, derivatives, start, free)
 
 
-def _ungrouped(model: Model) -> Array:
+def ungrouped(model: Model) -> Array:
     return np.r_[: model.design.n_fixed, model.design.size : model.size]
 
 
@@ -92,7 +94,7 @@ def embed(covariance: Array, index: Array, size: int) -> Array:
 
 def maximum_likelihood(model: Model) -> ClassicalFit:
     peak = penalised_peak(model, model.start())
-    return ClassicalFit(peak.at, embed(peak.covariance, _ungrouped(model), model.size), model.name, peak.converged)
+    return ClassicalFit(peak.at, embed(peak.covariance, ungrouped(model), model.size), model.name, peak.converged)
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ class Separation:
 
 def _firth_peak(model: Model, origin: Array, directions: Array, start: Array) -> Peak:
     """Maximises the penalised likelihood over `origin + directions @ position`."""
-    index = _ungrouped(model) if model.extra_can_separate else np.arange(model.design.n_fixed)
+    index = ungrouped(model) if model.extra_can_separate else np.arange(model.design.n_fixed)
 
     def penalty(position: Array) -> float:
         information = model.derivatives(origin + directions @ position)[1][np.ix_(index, index)]
@@ -128,7 +130,7 @@ def _firth_profile(model: Model, at: Array, height: float, contrast: Array) -> P
     from scipy.linalg import null_space
     from scipy.optimize import brentq
 
-    axes = np.eye(model.size)[:, _ungrouped(model)]
+    axes = np.eye(model.size)[:, ungrouped(model)]
     contrast = np.append(contrast, np.zeros(model.size - len(contrast)))
     others, estimate = axes @ null_space((contrast @ axes)[None]), contrast @ at
 
@@ -151,7 +153,7 @@ def _firth_profile(model: Model, at: Array, height: float, contrast: Array) -> P
 
 def firth(model: Model) -> ClassicalFit:
     """Jeffreys's prior as a penalty, with profile intervals (Heinze and Schemper, Stat Med 2002;21:2409)."""
-    index = _ungrouped(model)
+    index = ungrouped(model)
     axes = np.eye(model.size)[:, index]
     peak = _firth_peak(model, np.zeros(model.size), axes, model.start()[index])
     at, method = axes @ peak.at, f"{model.name} with Firth's penalty, because the data are separated"

@@ -12,8 +12,8 @@ from trialbayes.core.scale import Array
 from trialbayes.core.settings import Label
 from trialbayes.families.classical import penalised_peak
 from trialbayes.families.dataset import Dataset
+from trialbayes.families.discrete import Discrete
 from trialbayes.families.model import Absolute, Check, Model, RowModel, Slopes
-from trialbayes.families.outcome import Modelled
 from trialbayes.families.overall import OverallRisk
 from trialbayes.families.standardise import standardise
 
@@ -135,7 +135,7 @@ class NegativeBinomial(RowModel):
         ]
 
 
-class Count(Modelled):
+class Count(Discrete):
     exposure: Label | None = None
     """The column of each participant's time at risk, in any unit. Rates are per that unit."""
 

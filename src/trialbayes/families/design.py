@@ -26,7 +26,7 @@ def merge_equal_rows(data: Dataset) -> Dataset:
     return replace(data.take(first), weight=np.bincount(key, data.weight))
 
 
-def _independent(columns: Array, weight: Array) -> Array:
+def independent(columns: Array, weight: Array) -> Array:
     """Which centred columns are not combinations of those before them."""
     gram = columns.T @ (columns * weight[:, None]) / weight.sum()
     kept = np.zeros(len(gram), dtype=bool)
@@ -35,6 +35,15 @@ def _independent(columns: Array, weight: Array) -> Array:
         if kept[j]:
             gram -= np.outer(gram[:, j], gram[j] / gram[j, j])
     return kept
+
+
+def _contrasts(codes: Array, weight: Array) -> Array:
+    """A factor's columns. Independent priors on them give every two levels the same prior on their difference."""
+    sizes = np.bincount(codes, weight)
+    others = np.setdiff1d(np.flatnonzero(sizes), sizes.argmax())
+    by_level = np.zeros((len(sizes), len(others)))
+    by_level[others] = np.linalg.cholesky(exchangeable(len(others)))
+    return by_level[codes]
 
 
 class Design:
@@ -50,7 +59,7 @@ class Design:
         self.arm_shares = data.sizes()[1:] / data.weight.sum()
         arms = (data.arm[:, None] == np.arange(1, len(data.arms))) - self.arm_shares
         names, nuisance = self._nuisance(data, subgroup)
-        kept = _independent(np.hstack([nuisance, arms]), data.weight)
+        kept = independent(np.hstack([nuisance, arms]), data.weight)
         if not kept[len(names) :].all():
             raise UserError(
                 "The covariates and factors together give away the arm, so its effect cannot be told from theirs. "
@@ -93,11 +102,7 @@ class Design:
             if np.ptp(values[data.weight > 0]) > 0:
                 columns.append((name, centred(values) / np.sqrt(np.average(centred(values) ** 2, weights=data.weight))))
         for name, factor in (data.factors | ({subgroup: data.subgroups[subgroup]} if subgroup else {})).items():
-            # The commonest level is the reference, so that no result hangs on how levels are spelled.
-            sizes = np.bincount(factor.codes, data.weight)
-            columns += [
-                (name, centred(factor.codes == code)) for code in np.flatnonzero(sizes) if code != sizes.argmax()
-            ]
+            columns += [(name, centred(column)) for column in _contrasts(factor.codes, data.weight).T]
         matrix = np.column_stack([column for _, column in columns]) if columns else np.zeros((len(data.arm), 0))
         return [name for name, _ in columns], matrix
 
@@ -127,7 +132,7 @@ class Design:
         return np.hstack([left, np.vstack([left[self.n_fixed :].T, np.diag(np.bincount(self.group, weight))])])
 
     def n_cluster_level(self) -> int:
-        """The parameters that are constant within every group, an intercept among them."""
-        means = self.group_sums(self.x) / np.bincount(self.group)[:, None]
-        constant = np.abs(self.x - means[self.group]).max(axis=0) < 1e-9
-        return 1 + int((constant & (np.ptp(self.x, axis=0) > 0)).sum())
+        """The parameters that only differences between groups can tell, an intercept among them."""
+        columns = self.x[:, np.ptp(self.x, axis=0) > 0]
+        within = columns - (self.group_sums(columns) / np.bincount(self.group)[:, None])[self.group]
+        return 1 + int((~independent(within, self.weight)).sum())

@@ -1,15 +1,24 @@
-"""Maximum likelihood with a random intercept, by adaptive Gauss-Hermite quadrature, as lme4's `nAGQ = 15`."""
+"""Maximum likelihood with a random intercept, by adaptive Gauss-Hermite quadrature, as lme4's `nAGQ = 15`.
+
+With few clusters, or many strata of them, the SD comes from the restricted likelihood.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import logsumexp, softmax
 
 from trialbayes.core.scale import Array
-from trialbayes.families.classical import ClassicalFit, embed, penalised_peak
+from trialbayes.families.classical import ClassicalFit, embed, penalised_peak, ungrouped
 from trialbayes.families.model import RowModel
 from trialbayes.families.newton import Derivatives, Peak, climb
 
 _NODES, _WEIGHTS = hermegauss(15)
+_MANY_CLUSTERS = 30
+_FAINT_SD = 30.0
+# The SD is sought on the scale of log(SD + _SHIFT), which reaches 0.
+_SHIFT, _LARGEST_SD = 0.1, 6.0
 
 
 class _Quadrature:
@@ -68,7 +77,9 @@ class _Quadrature:
         return mean.sum(axis=0), -(hessian + spread.T @ spread) + 1e-9 * np.eye(len(point))
 
 
-def _climb_adapting(model: RowModel, point: Array, modes: Array) -> tuple[Peak, Array]:
+def _climb_adapting(
+    model: RowModel, point: Array, modes: Array, ridge: Array, free: Array | None = None
+) -> tuple[Peak, Array]:
     """The nodes follow the estimates at every step, and stay put within its line search."""
     quadrature = _Quadrature(model, point, modes)
     offset = 0.0
@@ -78,25 +89,63 @@ def _climb_adapting(model: RowModel, point: Array, modes: Array) -> tuple[Peak, 
         before = quadrature.value(at) + offset
         quadrature = _Quadrature(model, at, quadrature.modes)
         offset = before - quadrature.value(at)
-        return quadrature.derivatives(at)
+        gradient, precision = quadrature.derivatives(at)
+        return gradient - ridge * at, precision + np.diag(ridge)
 
-    peak = climb(lambda at: quadrature.value(at) + offset, derivatives, point, tolerance=1e-9)
-    return peak, quadrature.modes
+    peak = climb(lambda at: quadrature.value(at) + offset - ridge @ at**2 / 2, derivatives, point, free, 1e-9)
+    return replace(peak, height=peak.height - offset), quadrature.modes
+
+
+def _restricted_peak(model: RowModel, point: Array) -> tuple[Peak, Array]:
+    """At the SD that is likeliest with the coefficients integrated out. Its precision is that of all but the SD."""
+    from scipy.optimize import minimize_scalar
+
+    count, modes = model.design.n_fixed, np.zeros(model.design.n_groups)
+    free, ridge = np.arange(len(point)) != count, np.zeros(len(point))
+    # Keeps the integral finite where a stratum has no events.
+    ridge[model.n_effects + model.has_intercept : count] = _FAINT_SD**-2
+    integrated = slice(None if model.extra_can_separate else count)
+
+    def loss(log_shifted: float) -> float:
+        nonlocal peak, modes
+        start = peak.at.copy() if peak.converged else point.copy()
+        start[count] = np.exp(log_shifted) - _SHIFT
+        # A dispersion that has run to its limit would never come back.
+        if not model.extra_can_separate:
+            start[count + 1 :] = np.maximum(start[count + 1 :], -2)
+        peak, modes = _climb_adapting(model, start, modes, ridge, free)
+        return np.linalg.slogdet(peak.precision[integrated, integrated])[1] / 2 - peak.height
+
+    peak = Peak(point, 0.0, np.eye(1), False)
+    bounds = np.log([_SHIFT, _SHIFT + _LARGEST_SD])
+    loss(minimize_scalar(loss, bounds=bounds, method="bounded", options={"xatol": 1e-3}).x)
+    return peak, modes
+
+
+def _needs_restriction(model: RowModel) -> bool:
+    """Maximum likelihood shrinks the variance between clusters by the share of them that the coefficients use up."""
+    clusters = model.design.n_groups
+    return model.data.grouping == "cluster" and clusters < max(_MANY_CLUSTERS, 8 * model.design.n_cluster_level())
 
 
 def mixed_fit(model: RowModel, start: Array) -> ClassicalFit:
     count, groups = model.design.n_fixed, np.arange(model.design.n_fixed, model.design.size)
     rough = penalised_peak(model, start, 0.5).at
-    first = np.concatenate([rough[:count], [max(rough[groups].std(), 0.1)], model.extra(rough)])
-    peak, modes = _climb_adapting(model, first, np.zeros(len(groups)))
-    sd, fixed = float(peak.at[count]), np.r_[:count, model.design.size : model.size]
+    extra = model.extra(rough if model.extra_can_separate else model.start())
+    first = np.concatenate([rough[:count], [max(rough[groups].std(), 0.1)], extra])
+    if _needs_restriction(model):
+        (peak, modes), how = _restricted_peak(model, first), "adaptive quadrature, restricted likelihood"
+        covariance = peak.covariance
+    else:
+        peak, modes = _climb_adapting(model, first, np.zeros(len(groups)), np.zeros(len(first)))
+        covariance, how = np.delete(np.delete(peak.covariance, count, 0), count, 1), "adaptive quadrature"
+    sd, fixed = float(peak.at[count]), ungrouped(model)
     parameters = np.concatenate([peak.at[:count], sd * modes, peak.at[count + 1 :]])
-    covariance = np.delete(np.delete(peak.covariance, count, 0), count, 1)
     # For standardising over the observed groups: their intercepts move with the fixed coefficients, and by themselves.
     information = model.derivatives(parameters)[1]
     variances = sd**2 / (1 + sd**2 * np.diag(information)[groups])
     follows = np.eye(model.size)[:, fixed]
     follows[groups] = -variances[:, None] * information[np.ix_(groups, fixed)]
     whole = follows @ covariance @ follows.T + embed(np.diag(variances), groups, model.size)
-    method = f"{model.name} with a random intercept for each {model.data.grouping} (adaptive quadrature)"
+    method = f"{model.name} with a random intercept for each {model.data.grouping} ({how})"
     return ClassicalFit(parameters, whole, method, peak.converged, scale=abs(sd))

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from trialbayes.core.scale import Array
+from trialbayes.families.blocks import with_blocks
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.design import Design, merge_equal_rows
 from trialbayes.families.newton import Derivatives
@@ -58,8 +59,11 @@ class Model:
 
     def __init__(self, data: Dataset, subgroup: str | None = None, shrink: bool = False, merge: bool = True) -> None:
         data = data.take(data.known).keeping_subgroup(subgroup)
+        # Where no coefficient can run to infinity, as in least squares, small strata bias nothing.
+        data, blocks = with_blocks(data) if self.can_separate else (data, "")
         self.data = self.arrange(merge_equal_rows(data) if merge and self.merges_rows else data)
         self.design = Design(self.data, self.has_intercept, subgroup, shrink)
+        self.design.adjusted_for += [blocks] * bool(blocks)
         self.y, self.weight = self.data.outcome["y"], self.data.weight
         self.n = round(self.weight.sum())
         self.n_effects = self.design.n_effects

@@ -14,8 +14,8 @@ from trialbayes.core.scale import Array
 from trialbayes.core.settings import Label
 from trialbayes.families.classical import penalised_peak
 from trialbayes.families.dataset import Dataset
+from trialbayes.families.discrete import Discrete
 from trialbayes.families.model import NUISANCE_SD, Absolute, Check, Model, RowModel, Slopes
-from trialbayes.families.outcome import Modelled
 from trialbayes.families.standardise import standardise
 
 
@@ -138,7 +138,7 @@ class ProportionalOdds(RowModel):
         return [f"The ordered cut points have normal priors with SD {NUISANCE_SD:g}."]
 
 
-class Ordinal(Modelled):
+class Ordinal(Discrete):
     levels: Annotated[list[Label], Field(min_length=2, max_length=101)] | None = None
     """Every level of the scale, in order. The odds ratio is that of a later level."""
 
