@@ -1,10 +1,16 @@
-"""Sites and clusters. Expected values are from R: `glmer` and `clmm` with `nAGQ = 15`, and `coxme`."""
+"""Sites, clusters and small strata. Expected values are from `reference/scripts/groups.R`."""
 
 import numpy as np
 import public_data
+import pytest
+import simulated
 from agreement import assert_agrees, example
 from pytest import approx
 from scipy import stats
+from simulated_groups import matched_clusters, small_strata, uneven_strata
+
+from trialbayes.evidence.frequentist import fit_classically
+from trialbayes.families.design import Design
 
 INDO = {"type": "binary", "column": "outcome", "event": "1_yes", "event_is": "bad", "priors": ["flat"]}
 INDO |= {"covariates": ["risk", "age"], "factors": ["gender"]}
@@ -68,3 +74,84 @@ def test_survival_with_a_frailty(study):
     row = study.quickly().trial({"y": outcome}, rows, arm=arm).build().row("effects", prior="frequentist")
     assert [np.log(row["estimate"]), row["se"]] == approx([-0.8994860, 0.1746721], rel=5e-3)
     assert 1 < study.row("groups", prior="frequentist", quantity="between_sd")["estimate"] / 0.8731271 < 1.02
+
+
+BINARY = {"type": "binary", **simulated.KEYS["binary"], "priors": ["flat"]}
+
+
+def classical(kind, rows):
+    outcome = simulated.outcome(kind)
+    fit, reason = fit_classically(outcome, outcome.model(simulated.dataset(rows)))
+    assert not reason
+    return fit
+
+
+def effect_and_se(fit):
+    return [fit.parameters[0], fit.covariance[0, 0] ** 0.5]
+
+
+def test_matched_clusters_agree_with_reml_and_the_paired_t_test(study):
+    study.quickly().trial({"y": BINARY | {"site": "f"}}, matched_clusters(), cluster="site").build()
+    row = study.row("effects", prior="frequentist", measure="odds_ratio")
+    assert (row["df"], row["se"]) == (9, approx(0.2350970, rel=0.02))
+    assert study.row("groups", prior="frequentist", quantity="between_sd")["estimate"] == approx(0.4634868, rel=0.02)
+    assert np.log([row["lower"], row["upper"]]) == approx([-0.5058355, 0.5094131], abs=0.04)
+
+
+def test_a_pair_of_clusters_with_no_events_leaves_the_estimate_alone():
+    rows, outcome = matched_clusters(pairs=6, size=50), simulated.outcome("binary")
+    empty = rows.assign(y=rows["y"] * (rows["f"] < 5), x=0.0)
+    with_pair, without = (
+        fit_classically(outcome, outcome.model(simulated.dataset(each, grouping="cluster")))
+        for each in (empty, empty[empty["f"] < 5])
+    )
+    assert not with_pair[1] and effect_and_se(with_pair[0]) == approx(effect_and_se(without[0]), abs=0.01)
+
+
+def test_small_strata_bias_neither_row(study):
+    study.quickly().trial({"y": BINARY | {"covariates": ["x"], "factors": ["f"]}}, small_strata()).build()
+    assert "conditional" in assert_agrees(study, 0.7721488, 0.3250911, ratio=True)["method"]
+    difference = study.row("effects", prior="frequentist", measure="risk_difference")
+    assert [difference["estimate"], difference["se"]] == approx([0.1501756, 0.0695736], rel=1e-3)
+    assert study.row("effects", prior="flat", measure="risk_difference")["estimate"] == approx(0.150, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("kind", "rows", "expected"),
+    [
+        ("binary", small_strata(size=2), [0.5113632, 0.5847039]),
+        ("binary", uneven_strata(), [0.7287766, 0.2188617]),
+        ("ordinal", small_strata("ordinal"), [0.8560626, 0.2811169]),
+        ("binary", small_strata(strata=8, size=20), [0.7953193, 0.3571516]),
+    ],
+    ids=["pairs", "uneven", "ordinal", "an ordinary factor keeps its coefficients"],
+)
+def test_strata_agree_with_r(kind, rows, expected):
+    assert effect_and_se(classical(kind, rows)) == approx(expected, rel=1e-4)
+
+
+def test_least_squares_keeps_a_coefficient_for_each_small_stratum():
+    rows = small_strata("continuous")
+    model = simulated.outcome("continuous").model(simulated.dataset(rows))
+    assert not model.design.n_groups
+    assert classical("continuous", rows).parameters[0] * model.unit == approx(0.8795044, rel=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["count", "ordinal", "survival"])
+def test_matched_pairs_do_not_exaggerate_a_ratio(kind):
+    """A coefficient for each pair would about double the ordinal and survival effects."""
+    estimate, se = effect_and_se(classical(kind, small_strata(kind, strata=300, size=2, effect=1.0)))
+    assert abs(estimate - 1) < 2.5 * se < 0.45
+
+
+def test_pairs_that_all_favour_one_arm_get_a_penalised_estimate():
+    """With 12 discordant pairs against none, Firth's odds ratio is 12.5 / 0.5."""
+    rows = small_strata(strata=30, size=2).assign(x=0.0)
+    fit = classical("binary", rows.assign(y=1.0 * np.where(rows["f"] < 12, rows["arm"], rows["f"] % 2)))
+    assert np.exp(fit.parameters[0]) == approx(25, rel=1e-3) and fit.profile(np.ones(1)).limits(0.95)[0] > 0
+
+
+def test_every_two_levels_of_a_factor_have_the_same_prior_on_their_difference():
+    rows = small_strata(strata=4, size=20).assign(x=0.0)
+    levels = Design(simulated.dataset(rows), intercept=True).x[::20, 2:]
+    assert ((levels[:, None] - levels) ** 2).sum(axis=-1) == approx(1 - np.eye(4))

@@ -1,143 +1,70 @@
-"""Counts: negative binomial regression, with exposure as an offset."""
+"""Counts of events, from participant rows or from each arm's events and exposure."""
 
 import itertools
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
-from scipy.special import chdtrc, gammaln, ndtr, polygamma, psi
+from pydantic import model_validator
 
+from trialbayes.core import settings
 from trialbayes.core.columns import Columns
-from trialbayes.core.formatting import format_number, format_p
+from trialbayes.core.errors import UserError
+from trialbayes.core.formatting import format_number
 from trialbayes.core.scale import Array
-from trialbayes.core.settings import Label
-from trialbayes.families.classical import penalised_peak
+from trialbayes.core.settings import Label, Positive
+from trialbayes.families.by_arm import ByArm
+from trialbayes.families.classical import ClassicalFit
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.discrete import Discrete
-from trialbayes.families.model import Absolute, Check, Model, RowModel, Slopes
-from trialbayes.families.overall import OverallRisk
-from trialbayes.families.standardise import standardise
+from trialbayes.families.model import Model, Quantity
+from trialbayes.families.negative_binomial import NegativeBinomial
+from trialbayes.families.outcome import ArmTotal
+from trialbayes.families.poisson import Poisson
+from trialbayes.families.sandwich import with_arms_own_spread
 
-# Caps theta in the Poisson limit, beyond which differences of log gamma functions are lost to rounding.
-_LEAST_DISPERSION = 1e-6
-
-
-def _theta(extra: Array) -> Any:
-    return 1 / (np.exp(2 * extra[..., 0]) + _LEAST_DISPERSION)
+_LEAST_AN_ARM = 2  # from which to tell how participants differ
 
 
-class NegativeBinomial(RowModel):
-    """The variance is mu + mu^2 / theta. The extra parameter is the log of 1 / sqrt(theta)."""
-
-    stan_family = 3
-    n_extra = 1
-    name = "negative binomial regression"
-
-    def prepare(self) -> None:
-        exposure = self.data.outcome["exposure"]
-        # With the overall rate in the offset, the intercept is near 0 in any unit of time.
-        self.overall_rate = (self.weight @ self.y + 0.5) / (self.weight @ exposure)
-        self.offset = np.log(exposure * self.overall_rate)
-        self.values, self.which = np.unique(self.y, return_inverse=True)
-        mean_count = (self.weight @ self.y + 0.5) / self.weight.sum()
-        shares = self.exposures / self.exposures.sum()
-        self.overall_risk = OverallRisk(self.design.arm_levels, shares, np.log(mean_count))
-
-    def start(self) -> Array:
-        return np.append(np.zeros(self.design.size), -0.5)
-
-    def log_densities(self, eta: Array, extra: Array) -> Array:
-        theta, log_mean = _theta(extra), eta + self.offset
-        by_value = (
-            gammaln(self.values + theta) - gammaln(theta) - self.values * np.log(theta) - gammaln(self.values + 1)
-        )
-        return by_value[self.which] + self.y * log_mean - (self.y + theta) * np.log1p(np.exp(log_mean) / theta)
-
-    def slopes(self, eta: Array, extra: Array) -> Slopes:
-        theta, mean, y = _theta(extra), np.exp(eta + self.offset), self.y
-        total, square = theta + mean, np.exp(2 * extra[0])
-        first = (psi(self.values + theta) - psi(theta))[self.which] - np.log1p(mean / theta) + (mean - y) / total
-        second = (polygamma(1, self.values + theta) - polygamma(1, theta))[self.which]
-        second = second + mean / (theta * total) - (mean - y) / total**2
-        slope = -2 * square * theta**2
-        bend = 2 * slope + 8 * square**2 * theta**3
-        return Slopes(
-            theta * (y - mean) / total,
-            -theta * mean * (y + theta) / total**2,
-            (first * slope)[:, None],
-            (mean * (y - mean) / total**2 * slope)[:, None],
-            lambda weight: np.array([[weight @ (second * slope**2 + first * bend)]]),
-        )
-
-    def extra_prior(self, extra: Array) -> tuple[float, Array, Array]:
-        square = np.exp(2 * extra)
-        return float(extra[0] - square[0] / 2), 1 - square, 2 * square[None]
-
-    def stan_data(self) -> dict[str, Any]:
-        return super().stan_data() | {"log_exposure": self.offset}
-
-    def absolute(self, draws: Array, rng: np.random.Generator, scale: Array | float | None = None) -> Absolute:
-        rates = standardise(self, self.population(draws, scale), lambda eta, _: np.exp(eta))
-        return {("rate", ""): self.overall_rate * rates}
-
-    @property
-    def exposures(self) -> Array:
-        return np.bincount(self.data.arm, self.weight * self.data.outcome["exposure"])
-
-    def intraclass_correlation(self, draws: Array, scale: Array) -> Array:
-        """On the count scale, at the average exposure (Leckie et al., Psychol Methods 2020;25:787)."""
-        mean, between = np.average(self.y, weights=self.weight), np.expm1(scale**2)
-        return between / (between + 1 / max(mean, 0.5 / self.n) + np.exp(scale**2) / _theta(self.extra(draws)))
-
-    def simulate(self, rows: Array, eta: Array, parameters: Array, rng: np.random.Generator) -> dict[str, Array]:
-        theta = _theta(self.extra(parameters))
-        means = rng.gamma(theta, np.exp(np.minimum(eta + self.offset[rows], 30)) / theta)
-        return {"y": rng.poisson(means).astype(float), "exposure": self.data.outcome["exposure"][rows]}
-
-    def statistics(self, outcome: dict[str, Array], weight: Array) -> dict[str, float]:
-        mean = np.average(outcome["y"], weights=weight)
-        sd = np.sqrt(np.average((outcome["y"] - mean) ** 2, weights=weight))
-        return {"Mean count": mean, "SD of counts": sd, "Share of zeros": np.average(outcome["y"] == 0, weights=weight)}
-
-    def checks(self, parameters: Array) -> list[Check]:
-        return [self._dispersion(), self._zeros(parameters)]
-
-    def _dispersion(self) -> Check:
-        fitted = penalised_peak(self, self.start())
-        poisson = penalised_peak(self, np.append(fitted.at[:-1], -20), free=np.arange(self.size) < self.size - 1)
-        # The Poisson model lies on the boundary, which halves the P value.
-        p_value = chdtrc(1, max(2 * (fitted.height - poisson.height), 0)) / 2
-        words = (
-            f"Counts vary more between people than chance alone allows ({format_p(p_value)}). The model allows for "
-            "this; a Poisson analysis would give too narrow an interval."
-            if p_value < 0.05
-            else f"There is no clear sign that counts vary more than chance allows ({format_p(p_value)}), so the model "
-            "is close to a Poisson one."
-        )
-        return Check("Dispersion", True, words, float(_theta(self.extra(fitted.at))), p_value)
-
-    def _zeros(self, parameters: Array) -> Check:
-        theta = _theta(self.extra(parameters))
-        chance = np.exp(-theta * np.log1p(np.exp(self.design.predict(parameters) + self.offset) / theta))
-        seen, expected = self.weight @ (self.y == 0), self.weight @ chance
-        p_value = ndtr((expected + 0.5 - seen) / np.sqrt(self.weight @ (chance * (1 - chance)) + 1e-12))
-        advice = (
-            "There is no excess."
-            if p_value >= 0.05
-            else "Some may never have been at risk: analyse 'any event' as a binary outcome too."
-        )
-        words = f"{seen:,.0f} participants have a count of zero, and the model expects {expected:,.0f}. {advice}"
-        return Check("Excess zeros", p_value >= 0.05, words, seen - expected, p_value)
-
-    def prior_words(self) -> list[str]:
-        return [
-            "For a participant's mean count m over all arms, m/(1 + m) has a uniform prior.",
-            "With variance μ + μ²/θ, 1/√θ has a half-normal prior with scale 1.",
-        ]
+class ArmEvents(ArmTotal):
+    events: settings.Count
+    """All the events in this arm."""
+    exposure: Positive
+    """The arm's total time at risk, in the same unit for every arm."""
 
 
 class Count(Discrete):
     exposure: Label | None = None
     """The column of each participant's time at risk, in any unit. Rates are per that unit."""
+    counts: dict[Label, ArmEvents] | None = None
+    """In place of a column: each arm's `events` and `exposure`. The likelihood is then Poisson."""
+
+    @property
+    def typed(self) -> Mapping[str, ArmTotal]:
+        return self.counts or {}
+
+    @model_validator(mode="after")
+    def _totals_stand_alone(self) -> Self:
+        if self.counts and (self.exposure or self.replay):
+            key = "exposure" if self.exposure else "replay"
+            raise ValueError(f"`{key}` needs participant rows, but this outcome gives arm totals. Remove one.")
+        return self
+
+    def totals(self, arms: list[str]) -> Dataset:
+        """One row an arm, which holds its average participant."""
+        counts = self.in_order(self.counts, arms)
+        n, events, exposure = np.array([(arm.n, arm.events, arm.exposure) for arm in counts], dtype=float).T
+        return Dataset(arms, np.arange(len(arms)), n, {"y": events / n, "exposure": exposure / n})
+
+    def check_data(self, data: Dataset) -> None:
+        super().check_data(data)
+        sizes = data.take(data.known).sizes()
+        if self.from_rows and sizes.min() < _LEAST_AN_ARM:
+            raise UserError(
+                f"The arm '{data.arms[sizes.argmin()]}' has one row, which cannot show how much participants differ. "
+                "If a row holds a whole arm's totals, type them in place of `column`, as "
+                "`counts: {ARM: {events: 162, exposure: 2222}, ...}`."
+            )
 
     @property
     def model_measure(self) -> str:
@@ -177,7 +104,7 @@ class Count(Discrete):
         rows = []
         for arm in data.known_by_arm():
             events, exposure = (float(arm.weight @ arm.outcome[name]) for name in ("y", "exposure"))
-            per = f"per unit of {self.exposure}" if self.exposure else "a participant"
+            per = f"per unit of {self.exposure or 'exposure'}" if self.exposure or self.counts else "a participant"
             text = f"{events:,.0f} events ({format_number(events / exposure)} {per})"
             n = round(arm.weight.sum())
             rows.append(
@@ -187,6 +114,8 @@ class Count(Discrete):
 
     def picture(self, data: Dataset) -> dict[str, Any]:
         """Shares in bins that end at round numbers, the last of them open."""
+        if self.counts:
+            return {}
         top = np.quantile(data.outcome["y"][data.known], 0.9)
         ladder = np.array([0, 1, 2, 3, 5, *(step * 10**power for power in range(1, 10) for step in (1, 2, 5))])
         edges = np.unique(np.append(0, ladder[ladder <= max(top, 2)][-7:]))
@@ -197,4 +126,16 @@ class Count(Discrete):
         return {"kind": "shares", "levels": [*labels, f"{edges[-1]}+"], "counts": counts}
 
     def model(self, data: Dataset, **options: Any) -> Model:
-        return NegativeBinomial(data, **options)
+        return (Poisson if self.counts else NegativeBinomial)(data, **options)
+
+    def classical_fit(self, model: Model, plain: ClassicalFit) -> ClassicalFit:
+        if isinstance(model, NegativeBinomial) and not model.design.n_groups:
+            return with_arms_own_spread(model, plain)
+        return super().classical_fit(model, plain)
+
+    def absolute(self, model: Model, fit: ClassicalFit) -> dict[Quantity, ByArm]:
+        if not self.counts:
+            return super().absolute(model, fit)
+        rates = model.y / model.data.outcome["exposure"]
+        covariance = np.diag(rates / model.exposures)
+        return {("rate", ""): ByArm(rates, covariance, "observed rates", most=np.inf, sizes=model.exposures)}

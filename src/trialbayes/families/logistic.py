@@ -11,6 +11,8 @@ from trialbayes.families.overall import OverallRisk
 from trialbayes.families.standardise import chunks, standardise
 from trialbayes.priors.mixture import Mixture
 
+_EVENTS_AN_ARM, _EVENTS_A_COEFFICIENT = 5, 10
+
 
 def _softplus(x: Array) -> Array:
     return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
@@ -90,15 +92,22 @@ class Logistic(RowModel):
         return {"Share with the event": np.average(outcome["y"], weights=weight)}
 
     def checks(self, parameters: Array) -> list[Check]:
-        events = self.weight @ self.y
-        each = min(events, self.n - events) / (self.design.n_fixed - 1)
-        advice = (
-            "That is enough for the usual approximations."
-            if each >= 5
-            else "That is few: the estimate may be too extreme, so rely on the Bayesian rows and adjust for less."
+        events, sizes = np.bincount(self.data.arm, self.weight * self.y), self.data.sizes()
+        each = min(events.sum(), self.n - events.sum()) / (self.design.n_fixed - 1)
+        fewest = np.minimum(events, sizes - events).min()
+        words = (
+            f"The rarer outcome occurs {format_number(each, digits=2)} times for each coefficient, and the smallest "
+            f"count of an outcome in an arm is {fewest:,.0f}. "
         )
-        words = f"The rarer outcome occurs {format_number(each, digits=2)} times for each coefficient. {advice}"
-        return [Check("Events for each coefficient", each >= 5, words, each)]
+        if enough := bool(each >= _EVENTS_A_COEFFICIENT and fewest >= _EVENTS_AN_ARM):
+            words += "That is enough for the usual approximations."
+        else:
+            words += (
+                "That is few. The odds ratio may be too far from 1 in the frequentist row and under a flat prior, and "
+                "other priors will weigh heavily. Read the intervals more than the estimates."
+            )
+            words += " Adjusting for less would help." * bool(self.design.adjusted_for and each < _EVENTS_A_COEFFICIENT)
+        return [Check("Events for each coefficient", enough, words, each)]
 
     def prior_words(self) -> list[str]:
         return ["The risk over all arms together has a uniform prior."]

@@ -3,6 +3,7 @@
 With few clusters, or many strata of them, the SD comes from the restricted likelihood.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -59,10 +60,14 @@ class _Quadrature:
     def value(self, point: Array) -> float:
         return float(logsumexp(self._terms(point), axis=0).sum())
 
+    def shares(self, point: Array) -> Array:
+        """The chance of each node, given each group's data."""
+        return softmax(self._terms(point), axis=0)
+
     def derivatives(self, point: Array) -> Derivatives:
         """Louis's formula: the expected Hessian of the complete data, plus the variance of each group's score."""
         (eta, sd, extra), group = self._split(point), self.design.group
-        shares, scores, hessian = softmax(self._terms(point), axis=0), [], np.zeros((len(point), len(point)))
+        shares, scores, hessian = self.shares(point), [], np.zeros((len(point), len(point)))
         for z, share in zip(self.nodes, shares, strict=True):
             slopes, x = self.model.slopes(eta + sd * z[group], extra), np.column_stack([self.design.x, z[group]])
             weight = self.model.weight * share[group]
@@ -120,6 +125,18 @@ def _restricted_peak(model: RowModel, point: Array) -> tuple[Peak, Array]:
     bounds = np.log([_SHIFT, _SHIFT + _LARGEST_SD])
     loss(minimize_scalar(loss, bounds=bounds, method="bounded", options={"xatol": 1e-3}).x)
     return peak, modes
+
+
+def expected_given_data(model: RowModel, fit: ClassicalFit, function: Callable[[Array], Array]) -> Array:
+    """A function of each row's linear predictor, averaged over what its group's intercept may be."""
+    design, parameters = model.design, fit.parameters
+    if not fit.scale:
+        return function(design.predict(parameters))
+    fixed = parameters[: design.n_fixed]
+    point = np.concatenate([fixed, [fit.scale], model.extra(parameters)])
+    quadrature = _Quadrature(model, point, np.zeros(design.n_groups))
+    values = function(design.x @ fixed + fit.scale * quadrature.nodes[:, design.group])
+    return (quadrature.shares(point)[:, design.group] * values).sum(axis=0)
 
 
 def _needs_restriction(model: RowModel) -> bool:

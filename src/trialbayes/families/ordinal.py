@@ -1,10 +1,11 @@
 """Ordered categories: the proportional-odds model."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
-from scipy.special import chdtrc, expit, log_expit, logit, xlogy
+from scipy.special import expit, log_expit, logit
 
 from trialbayes.core.columns import Columns
 from trialbayes.core.errors import UserError, listing
@@ -12,11 +13,14 @@ from trialbayes.core.formatting import format_p
 from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Array
 from trialbayes.core.settings import Label
-from trialbayes.families.classical import penalised_peak
+from trialbayes.families.classical import ClassicalFit, penalised_peak
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.discrete import Discrete
 from trialbayes.families.model import NUISANCE_SD, Absolute, Check, Model, RowModel, Slopes
+from trialbayes.families.parallel_odds import banded, parallel_test
 from trialbayes.families.standardise import standardise
+
+_PEOPLE_A_COEFFICIENT = 15
 
 
 class ProportionalOdds(RowModel):
@@ -116,16 +120,12 @@ class ProportionalOdds(RowModel):
         return {f"Share at {self.levels[code]}": np.average(outcome["y"] == code, weights=weight) for code in shown}
 
     def checks(self, parameters: Array) -> list[Check]:
-        """Compares the arms' observed shares with the best that one odds ratio an arm can do."""
-        if self.n_extra < 2:
+        if not (bands := banded(self.data, self.rank, self.design.n_groups)).max() > 1:
             return []
-        crude = ProportionalOdds(Dataset(self.data.arms, self.data.arm, self.weight, {"y": self.y}), self.levels)
-        table = np.array(
-            [np.bincount(a.outcome["y"].astype(int), a.weight, len(self.levels)) for a in self.data.known_by_arm()]
-        )
-        best = xlogy(table, table / table.sum(axis=1, keepdims=True)).sum()
-        statistic = max(2 * (best - penalised_peak(crude, crude.start()).height), 0)
-        p_value = chdtrc(self.n_effects * (self.n_extra - 1), statistic)
+        coarse = ProportionalOdds(self.data.with_outcome(y=1.0 * bands), self.levels, merge=False)
+        fitted = penalised_peak(coarse, coarse.start()).at
+        cuts = coarse._cut_points(coarse.extra(fitted))
+        statistic, p_value = parallel_test(coarse, coarse.design.predict(fitted), cuts)
         words = (
             f"There is no clear sign that treatment acts differently along the scale ({format_p(p_value)})."
             if p_value >= 0.05
@@ -187,6 +187,16 @@ class Ordinal(Discrete):
             for counts in self.picture(data)["counts"]
         ]
         return [{"n": n, "text": text} for n, text in texts]
+
+    def classical_fit(self, model: Model, plain: ClassicalFit) -> ClassicalFit:
+        """As in linear regression, coefficients fitted to few participants leave too little residual spread."""
+        fit, count = super().classical_fit(model, plain), model.design.n_fixed
+        crowded = model.design.adjusted_for and model.n < _PEOPLE_A_COEFFICIENT * count
+        if not crowded or model.data.grouping == "cluster":
+            return fit
+        df = model.n - count - 1
+        method = f"{fit.method}, with the variance and t interval of a small sample"
+        return replace(fit, covariance=fit.covariance * model.n / max(df, 1), df=df, method=method)
 
     def model(self, data: Dataset, **options: Any) -> Model:
         assert self.levels

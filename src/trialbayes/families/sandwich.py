@@ -4,8 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from trialbayes.families.classical import ClassicalFit, embed, ungrouped
+from trialbayes.core.scale import Array
+from trialbayes.families.classical import ClassicalFit, Pivot, embed, ungrouped, wald
 from trialbayes.families.model import Model, RowModel
+from trialbayes.families.negative_binomial import NegativeBinomial
+
+_LARGE_ARM = 50
+# Ratios of standard errors. Wald's interval still covers over 92% at the first.
+_NEGLIGIBLE, _GROSS = 1.08, 1.3
 
 
 def over_blocks(model: Model, plain: ClassicalFit) -> ClassicalFit:
@@ -22,3 +28,45 @@ def over_blocks(model: Model, plain: ClassicalFit) -> ClassicalFit:
     correction = design.n_groups / df * (model.n - 1) / max(model.n - design.n_fixed, 1)
     covariance = embed(correction * influence.T @ influence, index, model.size)
     return replace(plain, covariance=covariance, df=df, method=f"{model.name} with a sandwich variance over blocks")
+
+
+def with_arms_own_spread(model: NegativeBinomial, plain: ClassicalFit) -> ClassicalFit:
+    """Scales up the variance of an arm whose residuals are larger than the model expects, as Welch's interval would.
+
+    The rate ratio keeps Wald's interval where that changes little in a large trial, and its standard error unless the
+    change is gross.
+    """
+    x, fixed, weight = model.design.x, np.arange(model.design.n_fixed), model.weight
+    information = model.information(plain.parameters)
+    scores = model.slopes(model.design.predict(plain.parameters), model.extra(plain.parameters)).eta
+    inverse = np.linalg.pinv(model.design.gram(weight * information), hermitian=True)
+    left = np.maximum(1 - information * ((x @ inverse) * x).sum(axis=1), 0.1)
+    covariance, parts, dfs = plain.covariance.copy(), [], []
+    for arm in range(len(model.data.arms)):
+        own = weight * (model.data.arm == arm)
+        part = embed(inverse @ model.design.gram(own * information) @ inverse, fixed, model.size)
+        spread = max(own @ (scores / left) ** 2 / (own @ information), 1)
+        covariance += (spread - 1) * part
+        parts.append(spread * part)
+        # A few large residuals make a variance less certain (Pan and Wall, Stat Med 2002;21:1429).
+        kurtosis = own.sum() * (own @ scores**4) / max((own @ scores**2) ** 2, 1e-100)
+        dfs.append(max(2 * (own @ left) / max(kurtosis - 1, 2), 1))
+
+    def df_of(combination: Array) -> float:
+        variances = np.array([combination @ part @ combination for part in parts])
+        return float(variances.sum() ** 2 / (variances**2 / dfs).sum()) if variances.any() else np.inf
+
+    def pivot(contrast: Array) -> Pivot:
+        contrast = np.append(contrast, np.zeros(model.size - len(contrast)))
+        return wald(contrast @ plain.parameters, np.sqrt(contrast @ covariance @ contrast), df_of(contrast))
+
+    method = f"{model.name} with each arm's own spread and Satterthwaite's degrees of freedom"
+    widened = replace(plain, covariance=covariance, method=method, df=model.n - len(fixed), df_of=df_of)
+    effects = slice(model.n_effects)
+    ratios = np.linalg.solve(plain.covariance[effects, effects], covariance[effects, effects])
+    ratio = np.sqrt(np.linalg.eigvals(ratios).real.max())
+    if ratio > _GROSS:
+        return widened
+    if ratio < _NEGLIGIBLE and model.data.sizes().min() >= _LARGE_ARM:
+        return replace(plain, marginal=widened)
+    return replace(widened, covariance=plain.covariance, profile=pivot, marginal=widened)
