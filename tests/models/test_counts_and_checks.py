@@ -30,7 +30,7 @@ def test_events_and_exposure_by_arm_get_the_poisson_likelihood(study):
 
 def test_one_row_an_arm_is_pointed_to_counts():
     rows = pd.DataFrame({"arm": [0, 1], "y": [162, 8], "exposure": [2222, 2214]})
-    with pytest.raises(UserError, match="has one row.*`counts: "):
+    with pytest.raises(UserError, match=r"has one row.*`counts: "):
         simulated.outcome("count").check_data(simulated.dataset(rows, adjusted=False))
 
 
@@ -46,7 +46,7 @@ def proportional_odds(rows, grouping=""):
 
 
 def test_the_proportional_odds_statistic_is_pearsons():
-    assert proportional_odds(many_levels(levels=5)).statistic == approx(1.8318113, rel=1e-4)
+    assert proportional_odds(many_levels(n=1000, levels=5)).statistic == approx(4.5433383, rel=1e-4)
 
 
 @pytest.mark.parametrize(("n", "levels", "clusters"), [(200, 29, 0), (500, 91, 0), (600, 29, 12)])

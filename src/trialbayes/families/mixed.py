@@ -110,6 +110,7 @@ def _restricted_peak(model: RowModel, point: Array) -> tuple[Peak, Array]:
     # Keeps the integral finite where a stratum has no events.
     ridge[model.n_effects + model.has_intercept : count] = _FAINT_SD**-2
     integrated = slice(None if model.extra_can_separate else count)
+    peak = Peak(point, 0.0, np.eye(1), False)
 
     def loss(log_shifted: float) -> float:
         nonlocal peak, modes
@@ -121,7 +122,6 @@ def _restricted_peak(model: RowModel, point: Array) -> tuple[Peak, Array]:
         peak, modes = _climb_adapting(model, start, modes, ridge, free)
         return np.linalg.slogdet(peak.precision[integrated, integrated])[1] / 2 - peak.height
 
-    peak = Peak(point, 0.0, np.eye(1), False)
     bounds = np.log([_SHIFT, _SHIFT + _LARGEST_SD])
     loss(minimize_scalar(loss, bounds=bounds, method="bounded", options={"xatol": 1e-3}).x)
     return peak, modes

@@ -16,6 +16,7 @@ from trialbayes.families.standardise import standardise
 # Caps theta in the Poisson limit, beyond which differences of log gamma functions are lost to rounding.
 _LEAST_DISPERSION = 1e-6
 _LEAST_UNEXPLAINED = 0.05  # of the variance of the number of zeros, since a small trial's information is noisy
+_WITH_GROUPS = 1.25  # the normal approximation to small groups' intercepts understates that variance by up to this
 
 
 def _theta(extra: Array) -> Any:
@@ -132,6 +133,7 @@ class NegativeBinomial(RowModel):
         )
         whole = self.weight @ (chance * (1 - chance))
         variance = max(whole - slopes @ fit.covariance @ slopes, _LEAST_UNEXPLAINED * whole, 1e-12)
+        variance *= _WITH_GROUPS if self.design.n_groups else 1
         p_value = ndtr((expected + 0.5 - seen) / np.sqrt(variance))
         advice = (
             "There is no clear sign of an excess."

@@ -57,7 +57,7 @@ class Poisson(RowModel):
         return {"y": 1.0 * rng.poisson(np.minimum(self.moments[rows] * np.exp(eta), 1e15))}
 
     def statistics(self, outcome: dict[str, Array], weight: Array) -> dict[str, float]:
-        return {"Events": weight @ outcome["y"]}
+        return {"Events": float(weight @ outcome["y"])}
 
     def checks(self, parameters: Array) -> list[Check]:
         words = (

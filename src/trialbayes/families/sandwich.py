@@ -9,7 +9,7 @@ from trialbayes.families.classical import ClassicalFit, Pivot, embed, ungrouped,
 from trialbayes.families.model import Model, RowModel
 from trialbayes.families.negative_binomial import NegativeBinomial
 
-_LARGE_ARM = 50
+_MANY = 50  # participants
 # Ratios of standard errors. Wald's interval still covers over 92% at the first.
 _NEGLIGIBLE, _GROSS = 1.08, 1.3
 
@@ -34,7 +34,7 @@ def with_arms_own_spread(model: NegativeBinomial, plain: ClassicalFit) -> Classi
     """Scales up the variance of an arm whose residuals are larger than the model expects, as Welch's interval would.
 
     The rate ratio keeps Wald's interval where that changes little in a large trial, and its standard error unless the
-    change is gross.
+    change is gross and rests on many participants.
     """
     x, fixed, weight = model.design.x, np.arange(model.design.n_fixed), model.weight
     information = model.information(plain.parameters)
@@ -65,8 +65,8 @@ def with_arms_own_spread(model: NegativeBinomial, plain: ClassicalFit) -> Classi
     effects = slice(model.n_effects)
     ratios = np.linalg.solve(plain.covariance[effects, effects], covariance[effects, effects])
     ratio = np.sqrt(np.linalg.eigvals(ratios).real.max())
-    if ratio > _GROSS:
+    if ratio > _GROSS and model.n >= _MANY:
         return widened
-    if ratio < _NEGLIGIBLE and model.data.sizes().min() >= _LARGE_ARM:
+    if ratio < _NEGLIGIBLE and model.data.sizes().min() >= _MANY:
         return replace(plain, marginal=widened)
     return replace(widened, covariance=plain.covariance, profile=pivot, marginal=widened)

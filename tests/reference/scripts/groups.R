@@ -55,7 +55,7 @@ show("person-years", wald(fit, 2))
 share <- qbeta(c(0.5, 0.025, 0.975), 8, 162)
 show("  flat posterior", share / (1 - share) * 2222 / 2214)
 
-scale <- rows("many_levels(levels=5)")
+scale <- rows("many_levels(n=1000, levels=5)")
 seen <- table(scale$arm, scale$y)
 expected <- rowSums(seen) * predict(clm(y ~ arm, data = transform(scale, y = factor(y))), data.frame(arm = 0:1))$fit
 show("proportional odds", sum((seen - expected)^2 / expected))
