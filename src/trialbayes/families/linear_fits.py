@@ -31,7 +31,7 @@ def _welch(model: Linear) -> ClassicalFit:
 
     def df_of(combination: Array) -> float:
         parts = zip(fits, combination[model.places.T], strict=True)
-        return min((fit.df_of(part) for fit, part in parts if part.any()), default=np.inf)
+        return min([_residual_df(model), *(fit.df_of(part) for fit, part in parts if part.any())])
 
     adjusted = model.design.n_fixed > len(model.data.arms)
     how = "HC2 standard errors and Welch-Satterthwaite degrees of freedom" if adjusted else "Welch's interval"

@@ -43,7 +43,8 @@ def _brown_forsythe(arms: list[Array]) -> tuple[float, float]:
     within = sum(((each - each.mean()) ** 2).sum() for each in distances)
     between = sum(len(each) * (each.mean() - everyone.mean()) ** 2 for each in distances)
     df = len(arms) - 1, len(everyone) - len(arms)
-    statistic = between / df[0] / (within / df[1])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic = np.nan_to_num(between / df[0] / (within / df[1]))
     return statistic, fdtrc(*df, statistic)
 
 
