@@ -7,6 +7,8 @@ from agreement import assert_agrees, example
 from pytest import approx
 from scipy import stats
 
+from trialbayes.core.errors import UserError
+
 REPEATED = {
     "type": "continuous",
     "visits": {"columns": simulated_scores.VISITS},
@@ -100,3 +102,10 @@ def test_two_visits_that_nobody_has_together_are_refused(study):
     rows.loc[:79, "v1"] = rows.loc[80:, "v2"] = np.nan
     checked = study.trial({"y": REPEATED}, rows).command("check")
     assert checked.returncode and "Nobody has an outcome at both 'v1' and 'v2'" in checked.stdout + checked.stderr
+
+
+def test_a_visit_that_the_others_predict_exactly_is_refused(study):
+    rows = simulated_scores.rows("few_completers")
+    rows.loc[4:, "v3"] = np.nan
+    with pytest.raises(UserError, match=r"Only 4 participants have an outcome at 'v3'.* need 5"):
+        study.trial({"y": REPEATED}, rows).build()

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from trialbayes.core.errors import UserError
 from trialbayes.core.scale import Array
 from trialbayes.families.covariances import LOG_BETWEEN, Covariances
 from trialbayes.families.dataset import Dataset
@@ -47,6 +48,7 @@ class Linear(Model):
         centres = np.array([moments(visit, self.weight)[1] for visit in y.T])
         self.unit, self.centre, self.standardised = self.units[-1], centres[-1], (y - centres) / self.units
         self.patterns = Patterns(design, self.data.arm, self.standardised)
+        self._check_attendance()
         sizes = (self.patterns.in_arm * self.patterns.size) @ self.patterns.observed
         self.arms_differ = by_arm = not self.equal_variances and bool(sizes.min() > 1)
         offsets = np.zeros_like(sizes)
@@ -63,6 +65,20 @@ class Linear(Model):
         # Where each coefficient stands among the parameters, by column and visit.
         self.places = np.column_stack([earlier, np.arange(design.n_fixed)])
         self.intercepts, self.variances = slice(design.n_fixed, design.size), slice(earlier.size + design.size, None)
+
+    def _check_attendance(self) -> None:
+        """Stops where the columns and the other visits predict a visit exactly, so that the likelihood has no peak."""
+        patterns, count = self.patterns, self.design.n_fixed
+        together = np.tensordot(patterns.size, patterns.both, 1)
+        for visit, name in enumerate(self.visits):
+            gram = np.tensordot(patterns.observed[:, visit], patterns.products[:, :count, :count], 1)
+            seen = together[visit, visit]
+            needed = np.linalg.matrix_rank(gram, hermitian=True) + (together[visit] == seen).sum()
+            if seen < needed:
+                raise UserError(
+                    f"Only {seen:.0f} participants have an outcome at '{name}', and its coefficients and its "
+                    f"correlations with the other visits need {needed}. Leave some visits out, or adjust for less."
+                )
 
     def _is_crowded(self) -> bool:
         """Whether the coefficients could use up half of an arm's outcomes at some visit, as with many small strata.
