@@ -91,6 +91,8 @@ def test_the_journal_tables_match_the_result_tables(built, page):
                     assert_effect(text, fits[fits.measure == measure].iloc[0])
                 elif column == "P value" and row[0] == "Frequentist":
                     assert_shows(text, fits.p_value.iloc[0])
+                elif column.startswith("Non-inferiority"):
+                    assert_shows(text, fits["non_inferiority_p" if row[0] == "Frequentist" else "p_non_inferior"].max())
                 elif column in QUESTIONS and len(answers):
                     answer = answers[answers.question == QUESTIONS[column]].iloc[0]
                     assert_shows(text, answer.probability)
@@ -136,7 +138,7 @@ def test_hostile_labels_stay_text(built, page, word, pdf_text):
 def test_findings_read_each_interval_rightly(page):
     findings = [words(p.text_content()) for p in page.xpath("//p[@class='finding']")]
     (eolia,) = (text for text in findings if "ECMO" in text)
-    assert "0.78 (95% confidence interval 0.57 to 1.06; P=.11), which leaves room for both benefit and harm" in eolia
+    assert "0.78 (95% confidence interval 0.57 to 1.05; P=.10), which leaves room for both benefit and harm" in eolia
     assert re.search(r"from (87\.[5-9]|88\.[0-4])% \('strongly_sceptical'\)", eolia)  # published as 88%
     (harmful,) = (text for text in findings if "is 1.27" in text)
     assert "any benefit is 3.0%, of any harm 97.0%" in harmful
@@ -148,7 +150,7 @@ def test_findings_read_each_interval_rightly(page):
 
 def test_the_report_opens_with_the_answer_and_its_warnings(page):
     opening = words(page.xpath("//section")[0].text_content())
-    assert "0.78 (0.57 to 1.06)" in opening
+    assert "0.78 (0.57 to 1.05)" in opening
     assert "Withheld: the result under 'flat'" in opening
     assert "Three arms (simulated data)" in opening
     assert "differently: see Awkward" in opening
@@ -160,11 +162,11 @@ def test_the_methods_say_what_ran(built, page):
         "It was adjusted for age.",
         "'age' is above 17",
         "zealot: normal, with centre 9.00 and SD 1.00 (central 95% 7.04 to 10.96). The makers expect much.",
-        "The control arm's risk has a uniform prior.",
-        # The SD of a difference of two independent effects is 2√2.
-        "under 'doubter' its central 95% is −5.54 to 5.54",
+        "The risk over all arms together has a uniform prior.",
+        # Two effects with an SD of 2 and a correlation of a half differ with an SD of 2.
+        "under 'doubter' its central 95% is −3.92 to 3.92",
         "Under 'weak', the posterior was drawn by Stan's No-U-Turn sampler",
-        "closed form, so nothing was sampled",
+        "closed form or from quadrature, so nothing was sampled",
         "the seed 77",
     ):
         assert expected in text

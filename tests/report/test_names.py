@@ -38,7 +38,7 @@ def test_names_hold_the_tables_values(built, numbers):
     assert known["three.score.unadjusted.arm_1.mean_difference.weak.n"] == {"text": "75", "value": 75}
     # Goligher and colleagues print 88%.
     assert round(known["eolia.death.ECMO.risk_ratio.strongly_sceptical.p_benefit"]["value"], 2) == 0.88
-    assert known["eolia.death.ECMO.risk_difference.frequentist.estimate"]["text"] == "−10.1%"
+    assert known["eolia.death.ECMO.risk_difference.frequentist.estimate"]["text"] == "−10.12%"
     assert known["calculator.mrs_jones.test_1.after"]["text"] == "8.3%"
     assert {"design.one_look.no_effect.p_success", "design.one_look.no_effect.treatment.coverage"} <= known.keys()
     assert not [name for name in known if name.startswith("awkward.separated.") and ".odds_ratio.flat." in name]
@@ -114,7 +114,8 @@ def test_the_example_manuscript_is_rendered_in_every_form(built, numbers):
     ):
         assert sentence in " ".join(text.split())
     assert "Simulated data. Frequentist rows" in page.text_content()
-    assert (len(word.tables), len(word.inline_shapes)) == (2, 1)
+    # The table with a margin and an important effect is too wide for one panel.
+    assert (len(word.tables), len(word.inline_shapes)) == (3, 1)
     assert set(built.hostile[1:]) <= {cell.text_content() for cell in page.iter("th")}
 
 
