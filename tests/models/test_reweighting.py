@@ -63,7 +63,7 @@ def test_a_prior_that_needs_further_draws_changes_no_other(sites, with_sites, pr
     rows = simulated.rows("continuous", 1200)
     survey = with_sites if sites else Survey.of(simulated.outcome("continuous").model(simulated.dataset(rows)))
     alone, together = (Fitter(program, survey, Gate(), 1) for _ in range(2))
-    demanding = together.fit("demanding", Mixture.normal(0, 0.22))
+    demanding = together.fit("demanding", Mixture.normal(0, 0.24))
     first, second = (fitter.fit("weak", Mixture.normal(0, 2)) for fitter in (alone, together))
     assert demanding.diagnostics.pareto_k < 0.5 and demanding.diagnostics.draws > first.diagnostics.draws
     assert np.array_equal(first.parameters, second.parameters)
