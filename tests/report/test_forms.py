@@ -141,7 +141,7 @@ def test_findings_read_each_interval_rightly(page):
     assert "0.78 (95% confidence interval 0.57 to 1.05; P=.10), which leaves room for both benefit and harm" in eolia
     assert re.search(r"from (87\.[5-9]|88\.[0-4])% \('strongly_sceptical'\)", eolia)  # published as 88%
     (harmful,) = (text for text in findings if "is 1.27" in text)
-    assert "any benefit is 3.0%, of any harm 97.0%" in harmful
+    assert "of any benefit 3.0%, of any harm 97.0%" in harmful
     assert "does not exclude harm beyond the non-inferiority margin" in harmful
     (separated,) = (text for text in findings if "'flat', is withheld" in text)
     assert "which favours <script>" in separated
