@@ -19,6 +19,8 @@ data {
   int<lower=0> n_groups;
   int<lower=0> n_extra;
 
+  real<lower=0, upper=1> power; // of the likelihood, under 1 where the model would overstate what the data tell
+
   int<lower=0> n_rows;
   matrix[n_rows, n_rows > 0 ? n_fixed : 0] x;
   array[n_groups > 0 || family == 4 ? n_rows : 0] int<lower=1> group; // which intercept each row has
@@ -55,6 +57,7 @@ data {
 
   // The prior on each effect, or on each risk difference. With no component it is flat.
   int<lower=0, upper=(family <= 2)> on_risks;
+  vector<lower=0>[on_risks ? n_effects + 1 : 0] added_pairs; // of an event and a non-event, beyond the uniform prior's
   int<lower=0> n_components;
   vector<lower=0>[n_components] prior_weight;
   vector[n_components] prior_mean;
@@ -109,10 +112,10 @@ model {
   } else if (family == 1) {
     vector[n_fixed] others = append_row(zeros_vector(n_effects + 1), tail(beta, n_fixed - n_effects - 1));
     target += standardised_risks_prior(arm_levels * head(beta, n_effects + 1),
-                                       linear_predictor(x, others, group, intercepts), weight,
+                                       linear_predictor(x, others, group, intercepts), weight, added_pairs,
                                        prior_weight, prior_mean, prior_sd);
   } else {
-    target += log_risks_prior(log_risks(beta, extra[1]), arm_events + arm_others,
+    target += log_risks_prior(log_risks(beta, extra[1]), arm_events + arm_others, added_pairs,
                               prior_weight, prior_mean, prior_sd);
   }
   target += -0.5 * dot_product(nuisance_precision, square(head(theta, n_coefficients)));
@@ -121,13 +124,14 @@ model {
   } else if (family == 2) {
     target += log_binomial(arm_events, arm_others, log_risks(beta, extra[1]), extra[1]);
   } else if (family == 3) {
-    target += negative_binomial_rows_lupmf(y | x, beta, group, intercepts, weight, weighted, log_exposure, extra[1]);
+    target += power * negative_binomial_rows_lupmf(y | x, beta, group, intercepts, weight, weighted, log_exposure,
+                                                   extra[1]);
     target += dispersion_prior(extra[1]);
   } else if (family == 4) {
     vector[n_extra - 1] log_gaps = tail(extra, n_extra - 1);
     vector[n_extra] cuts = cut_points(extra[1], middle_cut[1], log_gaps);
-    target += logistic_rows_lupmf(y | x, beta, group, cut_intercepts(cuts, intercepts), weight, weighted);
-    target += gap_terms(log_gaps, level_size) + normal_lupdf(cuts | 0, nuisance_sd) + sum(log_gaps);
+    target += power * logistic_rows_lupmf(y | x, beta, group, cut_intercepts(cuts, intercepts), weight, weighted);
+    target += power * gap_terms(log_gaps, level_size) + normal_lupdf(cuts | 0, nuisance_sd) + sum(log_gaps);
   } else if (family == 5) {
     int n_earlier = n_fixed * (n_visits - 1);
     matrix[n_patterns, n_visits] log_sds
@@ -141,6 +145,6 @@ model {
     }
     target += normal_lupdf(extra | extra_mean, extra_sd);
   } else {
-    target += cox(linear_predictor(x, beta, group, intercepts), event_row, with_ties, without_ties, through);
+    target += power * cox(linear_predictor(x, beta, group, intercepts), event_row, with_ties, without_ties, through);
   }
 }

@@ -19,8 +19,7 @@ real log_binomial(vector events, vector others, vector log_risk, real a) {
   return dot_product(events, log_risk) + dot_product(others, log1m_exp(log_risk)) + log_prior;
 }
 
-// What makes that a uniform prior on each risk, times a mixture on the risk differences.
-real log_risks_prior(vector log_risk, vector sizes, vector weight, vector centre, vector spread) {
-  vector[rows(log_risk)] risks = exp(log_risk);
-  return sum(log_risk) - level_prior(log_risk, sizes) + mixture_prior(risks[2:] - risks[1], weight, centre, spread);
+// What makes that a prior on each arm's risk.
+real log_risks_prior(vector log_risk, vector sizes, vector added_pairs, vector weight, vector centre, vector spread) {
+  return sum(log_risk) - level_prior(log_risk, sizes) + risks_prior(exp(log_risk), added_pairs, weight, centre, spread);
 }

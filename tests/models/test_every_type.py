@@ -12,6 +12,7 @@ from scipy.special import expit
 
 from trialbayes.evidence.frequentist import fit_classically
 from trialbayes.families.approximate import Target, approximate
+from trialbayes.families.classical import maximum_likelihood
 from trialbayes.families.context import Survey
 from trialbayes.families.outcome import Modelled
 from trialbayes.families.registry import FAMILIES
@@ -25,12 +26,24 @@ KINDS = [name for name, family in FAMILIES.items() if issubclass(family, Modelle
 every_type = pytest.mark.parametrize("kind", KINDS)
 
 
+def lopsided(kind):
+    """A small control arm, which varies more than the other."""
+    frame = simulated.rows(kind, 400, effects=(0, 0, 0))
+    frame["arm"] = np.minimum(frame["arm"], 1)
+    small = frame["arm"] == 0
+    eta = np.random.default_rng(0).normal(0, 1.5, small.sum())
+    for name, values in simulated.outcome_columns(kind, eta, np.random.default_rng(1)).items():
+        frame.loc[small, name] = values
+    return frame
+
+
 def models(kind):
     frame = simulated.rows(kind, 400, effects=(-0.5, 0.2), site_sd=0.4)
     outcome = simulated.outcome(kind)
     yield outcome.model(simulated.dataset(frame))
     yield outcome.model(simulated.dataset(frame, grouping="site"))
     yield outcome.model(simulated.dataset(frame.assign(exposure=1.0) if kind == "count" else frame, adjusted=False))
+    yield outcome.model(simulated.dataset(lopsided(kind)))
     if kind == "binary":
         yield simulated.outcome(kind, measure="risk_ratio").model(simulated.dataset(frame, adjusted=False))
     if kind == "continuous":
@@ -122,6 +135,17 @@ def test_a_vague_prior_agrees_with_the_frequentist_fit(kind, grouping, program):
     assert np.median(draws) == approx(classical.parameters[0], abs=0.15 * se)
     assert draws.std() == approx(se, rel=0.06)
     assert classical.parameters[0] * model.unit == approx(-0.5, abs=3 * se * model.unit)
+
+
+@pytest.mark.parametrize("kind", ["count", "ordinal", "survival"])
+def test_a_small_arm_that_varies_more_gets_the_jackknifes_variance(kind):
+    outcome, data = simulated.outcome(kind), simulated.dataset(lopsided(kind), adjusted=False)
+    model, rows = outcome.model(data), np.arange(len(data.arm))
+    each = [maximum_likelihood(outcome.model(data.take(rows != row))).parameters[0] for row in rows]
+    se = np.sqrt((len(rows) - 1) * np.var(each))
+    assert model.power < 0.8
+    assert np.sqrt(fit_classically(outcome, model)[0].covariance[0, 0]) == approx(se, rel=0.04)
+    assert Survey.of(model).shape.effect_moments()[1][0] == approx(se, rel=0.04)
 
 
 @every_type

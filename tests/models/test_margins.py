@@ -140,3 +140,12 @@ def test_a_small_important_difference_is_marked_and_hoped_for_replaces_it(study)
     assert row["p_benefit"] == approx(0.945, abs=4 * row["p_benefit_mcse"])
     said = study.command("check").stdout
     assert said.count("'sceptical' outweighs the trial. Give `hoped_for`") == 1
+
+
+def test_a_small_control_does_not_favour_non_inferiority():
+    """Under Beta(1, 1) in both arms, these would be 97.5% sure of what the score interval does not show."""
+    arms = {"treatment": {"events": 8, "n": 300}, "control": {"events": 0, "n": 100}}
+    found = quick_analysis(counts=arms, event_is="bad", margin={"risk_difference": 0.048})
+    expected = (beta_differences(8 + 2, 300 + 4, 0, 100) < 0.048).mean()
+    assert (beta_differences(8, 300, 0, 100) < 0.048).mean() > 0.975 > expected
+    assert found["uniform.non_inferior"] == approx(expected, abs=0.002)

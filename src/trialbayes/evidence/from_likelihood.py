@@ -40,6 +40,11 @@ def _nuisance_words(model: Model) -> list[str]:
         )
     if design.n_groups:
         words.append(f"The SD between {model.data.grouping}s has a half-normal prior with scale {GROUP_SCALE:g}.")
+    if model.power < 1:
+        words.append(
+            "The arms differ in size, and their outcomes vary otherwise than the model expects. So the likelihood is "
+            f"raised to the power {model.power:.2f}, which gives the effect its sandwich variance."
+        )
     return words + model.prior_words()
 
 

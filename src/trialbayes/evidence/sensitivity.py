@@ -12,7 +12,7 @@ from trialbayes.evidence.findings import Belief, Findings
 from trialbayes.evidence.likelihood import ArmLikelihood
 from trialbayes.evidence.marginals import Exact, Marginal, OnGrid
 from trialbayes.priors.forms import Prior
-from trialbayes.priors.mixture import FLAT, Mixture
+from trialbayes.priors.mixture import FLAT, UNIFORM, Mixture
 from trialbayes.priors.resolve import outweighs
 
 _LARGEST_GAP = 0.02
@@ -40,7 +40,8 @@ def trusted(findings: Findings, arm: str, belief: Belief) -> OnGrid | None:
 def sound_likelihood(findings: Findings, arm: str, scale: Scale) -> ArmLikelihood | None:
     """The likelihood on this measure, unless no fit has passed or a fit under a prior on that measure belies it."""
     fitted = [belief for belief in findings.beliefs.values() if not belief.reason]
-    judges = (belief for belief in fitted if findings.context_of(belief.prior).scale == scale)
+    # `uniform` may add events that the likelihood does not have.
+    judges = (b for b in fitted if b.prior != UNIFORM and findings.context_of(b.prior).scale == scale)
     is_sound = fitted and all(trusted(findings, arm, belief) for belief in judges)
     return findings.likelihood_of(arm, scale) if is_sound else None
 

@@ -68,11 +68,12 @@ class Target:
         log_prior = self.log_nuisance(parameters) - away @ self.effect_precision @ away / 2
         if self.absolute:
             log_prior += self._binary.log_uniform_risks(parameters[None])[0]
-        return float(model.log_likelihood(parameters) + log_prior + model.extra_prior(model.extra(parameters))[0])
+        log_prior += model.extra_prior(model.extra(parameters))[0]
+        return float(model.power * model.log_likelihood(parameters) + log_prior)
 
     def derivatives(self, parameters: Array) -> Derivatives:
         model, size, count = self.model, self.model.design.size, self.model.n_effects
-        gradient, precision = model.derivatives(parameters)
+        gradient, precision = (model.power * part for part in model.derivatives(parameters))
         _, extra_gradient, extra_precision = model.extra_prior(model.extra(parameters))
         gradient = gradient + np.append(-self._nuisance_precision * parameters[:size], extra_gradient)
         precision[np.diag_indices(size)] += self._nuisance_precision
@@ -203,7 +204,8 @@ def _around_peak(
     z, log_proposal = _proposals(rng, count, model.size, min(model.n_effects + 1, model.size))
     draws = peak.at + z @ root.T
     with np.errstate(all="ignore"):
-        log_density = model.log_likelihoods(draws) + target.log_nuisance(draws) + model.log_prior(prior, draws)
+        log_density = model.power * model.log_likelihoods(draws)
+        log_density += target.log_nuisance(draws) + model.log_prior(prior, draws)
     if model.n_extra:
         log_density += [model.extra_prior(extra)[0] for extra in model.extra(draws)]
     return draws, log_density + target.log_scale_prior - log_proposal + np.log(np.diag(root)).sum() - np.log(count)

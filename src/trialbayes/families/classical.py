@@ -97,6 +97,13 @@ def maximum_likelihood(model: Model) -> ClassicalFit:
     return ClassicalFit(peak.at, embed(peak.covariance, ungrouped(model), model.size), model.name, peak.converged)
 
 
+def tempered(model: Model, fit: ClassicalFit) -> ClassicalFit:
+    """With the variance that the model's power gives its posteriors."""
+    if model.power == 1:
+        return fit
+    return replace(fit, covariance=fit.covariance / model.power, method=f"{fit.method} with a sandwich variance")
+
+
 @dataclass(frozen=True)
 class Separation:
     effects: bool  # an effect's estimate is infinite

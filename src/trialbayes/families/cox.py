@@ -26,6 +26,7 @@ class Cox(Model):
     stan_family = 6
     has_intercept = False
     merges_rows = False
+    assumes_spread = True
     latent_variance = np.pi**2 / 6
     name = "Cox regression (Efron ties)"
 
@@ -47,6 +48,16 @@ class Cox(Model):
 
     def derivatives(self, parameters: Array, emphasis: Array | None = None) -> Derivatives:
         return self.sets.derivatives(self.design.dense, self.design.predict(parameters), self.design.gram, emphasis)
+
+    def row_scores(self, parameters: Array) -> Array:
+        """Lin and Wei's score residuals (JASA 1989;84:1074)."""
+        x, sets, risk = self.design.x, self.sets, np.exp(self.design.predict(parameters))
+        sums = sets.sums(risk)
+        means = sets.sums(x.T * risk) / sums
+        expected = np.transpose([sets.accrued(mean / sums) for mean in means]) - x * sets.accrued(1 / sums)[:, None]
+        scores = risk[:, None] * expected
+        scores[sets.events] += x[sets.events] - means.T
+        return scores
 
     def stan_data(self) -> dict[str, Any]:
         sets = self.sets

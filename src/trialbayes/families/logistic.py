@@ -1,7 +1,7 @@
 """Logistic regression, and the standardised risks on which a prior may be put."""
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, xlogy
 
 from trialbayes.core.formatting import format_number
 from trialbayes.core.scale import Array
@@ -9,7 +9,7 @@ from trialbayes.families.model import Absolute, Check, RowModel, Slopes
 from trialbayes.families.newton import Derivatives
 from trialbayes.families.overall import OverallRisk
 from trialbayes.families.standardise import chunks, standardise
-from trialbayes.priors.mixture import Mixture
+from trialbayes.priors.mixture import Mixture, added_pairs
 
 _EVENTS_AN_ARM, _EVENTS_A_COEFFICIENT = 5, 10
 
@@ -80,7 +80,8 @@ class Logistic(RowModel):
         if not prior.absolute:
             return super().log_prior(prior, draws)
         risks = self.risks(draws)
-        return self.log_uniform_risks(draws) + prior.joint_log_density(risks[:, 1:] - risks[:, :1])
+        pairs = xlogy(added_pairs(prior, self.data.sizes()), risks * (1 - risks)).sum(axis=1)
+        return self.log_uniform_risks(draws) + pairs + prior.joint_log_density(risks[:, 1:] - risks[:, :1])
 
     def absolute(self, draws: Array, rng: np.random.Generator, scale: Array | float | None = None) -> Absolute:
         return {("risk", ""): self.risks(self.population(draws, scale))}

@@ -6,6 +6,7 @@ which Stan samples, and the likelihood of the effect alone. A test holds the two
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,8 +16,9 @@ from trialbayes.core.scale import Array
 from trialbayes.families.blocks import with_blocks
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.design import Design, merge_equal_rows
-from trialbayes.families.newton import Derivatives
+from trialbayes.families.newton import Derivatives, climb
 from trialbayes.families.overall import OverallRisk
+from trialbayes.families.robust import is_lopsided, robust_power
 from trialbayes.priors.mixture import Mixture
 
 NUISANCE_SD = 10.0
@@ -45,6 +47,8 @@ class Model:
     has_intercept: ClassVar[bool] = True
     merges_rows: ClassVar[bool] = True
     can_separate: ClassVar[bool] = True
+    # Whether the effect's variance rests on the arms being alike in more than their level.
+    assumes_spread: ClassVar[bool] = False
     extra_can_separate: ClassVar[bool] = False
     # The residual variance on the link scale, for the intraclass correlation.
     latent_variance: ClassVar[float] = np.pi**2 / 3
@@ -101,6 +105,18 @@ class Model:
     def mean_derivatives(self, parameters: Array) -> Derivatives:
         """The same, for a caller that holds the last `n_variances` parameters fixed."""
         return self.derivatives(parameters)
+
+    def row_scores(self, parameters: Array) -> Array:
+        """The gradient of each row's own part of the log likelihood."""
+        raise NotImplementedError
+
+    @cached_property
+    def power(self) -> float:
+        """To which the likelihood is raised in every posterior."""
+        is_plain = not self.design.n_groups and self.design.size and not self.data.subgroups
+        if not (self.assumes_spread and is_plain and is_lopsided(self.data)):
+            return 1.0
+        return robust_power(self.data, climb(self.log_likelihood, self.derivatives, self.start()), self.row_scores)
 
     def infinite_effects(self) -> bool | None:
         """Whether an effect's estimate is infinite, where the data say so more plainly than a fit does."""
@@ -222,6 +238,10 @@ class RowModel(Model):
         cross = projected[:, 1:]
         hessian = np.block([[self.design.gram(weight * slopes.eta_eta), cross], [cross.T, slopes.extra_extra(weight)]])
         return np.append(projected[:, 0], weight @ slopes.extra), -hessian
+
+    def row_scores(self, parameters: Array) -> Array:
+        slopes = self.slopes(self.design.predict(parameters), self.extra(parameters))
+        return np.hstack([self.design.x * slopes.eta[:, None], slopes.extra])
 
     def stan_data(self) -> dict[str, Any]:
         return {"x": self.design.x, "group": self.design.group + 1, "y": self.y.astype(int), "weight": self.weight}

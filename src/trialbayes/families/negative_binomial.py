@@ -27,6 +27,7 @@ class NegativeBinomial(RowModel):
     """The variance is mu + mu^2 / theta. The extra parameter is the log of 1 / sqrt(theta)."""
 
     stan_family = 3
+    assumes_spread = True
     n_extra = 1
     name = "negative binomial regression"
 

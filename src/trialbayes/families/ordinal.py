@@ -13,7 +13,7 @@ from trialbayes.core.formatting import format_p
 from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Array
 from trialbayes.core.settings import Label
-from trialbayes.families.classical import ClassicalFit, penalised_peak
+from trialbayes.families.classical import ClassicalFit, penalised_peak, tempered
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.discrete import Discrete
 from trialbayes.families.model import NUISANCE_SD, Absolute, Check, Model, RowModel, Slopes
@@ -32,6 +32,7 @@ class ProportionalOdds(RowModel):
     stan_family = 4
     has_intercept = False
     extra_can_separate = True
+    assumes_spread = True
     name = "proportional-odds regression"
 
     def __init__(self, data: Dataset, levels: list[str], **options: Any) -> None:
@@ -190,7 +191,7 @@ class Ordinal(Discrete):
 
     def classical_fit(self, model: Model, plain: ClassicalFit) -> ClassicalFit:
         """As in linear regression, coefficients fitted to few participants leave too little residual spread."""
-        fit, count = super().classical_fit(model, plain), model.design.n_fixed
+        fit, count = super().classical_fit(model, tempered(model, plain)), model.design.n_fixed
         crowded = model.design.adjusted_for and model.n < _PEOPLE_A_COEFFICIENT * count
         if not crowded or model.data.grouping == "cluster":
             return fit

@@ -13,7 +13,7 @@ from trialbayes.core.scale import Array
 from trialbayes.core.settings import Label, OneOrMore, Positive
 from trialbayes.families.at_horizon import Moments, at_horizon
 from trialbayes.families.by_arm import ByArm
-from trialbayes.families.classical import ClassicalFit, restricted_fit
+from trialbayes.families.classical import ClassicalFit, restricted_fit, tempered
 from trialbayes.families.cox import Cox
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.events import read_events
@@ -132,7 +132,7 @@ class Survival(Modelled):
 
     def classical_fit(self, model: Model, plain: ClassicalFit) -> ClassicalFit:
         method = f"{model.name} with a log-normal frailty for each {model.data.grouping}"
-        return restricted_fit(model, method) if model.design.n_groups else plain
+        return restricted_fit(model, method) if model.design.n_groups else tempered(model, plain)
 
     def absolute(self, model: Model, fit: ClassicalFit) -> dict[Quantity, ByArm]:
         if not (self.horizon and model.adjusted):
