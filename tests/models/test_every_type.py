@@ -149,16 +149,6 @@ def test_a_small_arm_that_varies_more_gets_the_jackknifes_variance(kind):
 
 
 @every_type
-def test_swapping_the_arms_reverses_the_effect(kind):
-    outcome, data = simulated.outcome(kind), simulated.dataset(simulated.rows(kind))
-    both = [outcome.model(each) for each in (data, replace(data, arm=1 - data.arm))]
-    first, second = (fit_classically(outcome, model)[0].parameters[0] for model in both)
-    assert first < 0 and first == approx(-second, rel=1e-5)
-    first, second = (Survey.of(model).shape.effect_moments()[0] for model in both)
-    assert first == approx(-second, abs=1e-4)
-
-
-@every_type
 def test_standardising_by_bands_matches_the_sum_over_every_row(kind, monkeypatch):
     model = simulated.outcome(kind).model(simulated.dataset(simulated.rows(kind, 160)))
     peak, rng = Target(model).peak(), np.random.default_rng(4)

@@ -56,7 +56,8 @@ class Cox(Model):
         means = sets.sums(x.T * risk) / sums
         expected = np.transpose([sets.accrued(mean / sums) for mean in means]) - x * sets.accrued(1 / sums)[:, None]
         scores = risk[:, None] * expected
-        scores[sets.events] += x[sets.events] - means.T
+        among_ties = [np.bincount(sets.with_ties, mean)[sets.with_ties] / sets.ties for mean in means]
+        scores[sets.events] += x[sets.events] - np.transpose(among_ties)
         return scores
 
     def stan_data(self) -> dict[str, Any]:

@@ -93,7 +93,7 @@ class Sampler:
         """Stan's data file, in a private folder that goes when the fit ends, because it holds participant rows."""
         prior = prior.scaled(1 / self.model.unit)
         mixture: dict[str, Any] = {"prior_weight": prior.weights, "prior_mean": prior.means, "prior_sd": prior.sds}
-        added = added_pairs(prior, self.model.data.sizes()) if prior.absolute else []
+        added = added_pairs(prior, self.model.data.sizes()) if prior.absolute else np.zeros(0)
         mixture |= {"n_components": len(prior.weights), "on_risks": int(prior.absolute), "added_pairs": added}
         own = _as_json(mixture | coordinates.stan_data())
         with tempfile.TemporaryDirectory(prefix="trialbayes-") as folder:
