@@ -13,6 +13,7 @@ from trialbayes.evidence.frequentist import frequentist_analysis
 from trialbayes.families.context import Survey
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.missing import analysed_sets
+from trialbayes.families.weighting import weighted_known
 from trialbayes.priors.mixture import FLAT
 from trialbayes.sampling.diagnostics import Gate
 from trialbayes.sampling.posterior import sample_posteriors
@@ -57,10 +58,8 @@ def cover(name: str) -> list[dict[str, object]]:
             if row["status"] == "ok":
                 found[method].append([outcome.scale.to_link(row[key]) for key in ("lower", "estimate", "upper")])
         if name in BAYESIAN:
-            surveys = [Survey.of(outcome.model(each)) for each in sets]
-            if draws := sample_posteriors(program, surveys, {"flat": FLAT}, Gate("auto", 1000, 500), seed)[
-                "flat"
-            ].draws:
+            survey = Survey.of(outcome.model(weighted_known(outcome, data, sets).data if len(sets) > 1 else data))
+            if draws := sample_posteriors(program, survey, {"flat": FLAT}, Gate("auto", 1000, 500), seed)["flat"].draws:
                 found["Bayesian"].append(np.quantile(draws["effect"], [0.025, 0.5, 0.975]))
     results: list[dict[str, object]] = []
     for method, intervals in found.items():

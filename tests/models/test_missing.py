@@ -168,6 +168,20 @@ def test_imputed_values_are_no_evidence_against_a_prior(study, kind, keys, auxil
     assert pooled == approx(complete, rel=0.1 * bool(auxiliary), abs=1e-6)
 
 
+@pytest.mark.parametrize("prior", ["uniform", "weak"])
+@pytest.mark.parametrize("margin", [{"risk_difference": 0.05}, 1.3])
+def test_the_tipping_map_leads_with_non_inferiority_on_the_margins_measure(study, margin, prior):
+    """Shifts this large give every missing control no event and all others one, which is the worst case."""
+    imputed = {"missing_outcomes": "impute", "imputation": {"shifts": [-30, 0, 30]}}
+    outcome = {"type": "binary", **simulated.KEYS["binary"], "covariates": ["x"], "margin": margin, "priors": [prior]}
+    outcome["variants"] = {"imputed": imputed, "worst": {"missing_outcomes": "worst_case"}}
+    study.quickly(ess_bulk=6000).trial({"y": outcome}, missing_at_random("binary", 300, 0.0, 0.04)).build()
+    for variant, shift in (("imputed", 0), ("worst", 30)):
+        cell = study.row("missing_tipping", control_shift=-shift, treatment_shift=shift)
+        main = study.row("probabilities", variant=variant, question="non_inferior")
+        assert cell["measure"] == main["measure"] and cell["p_non_inferior"] == approx(main["probability"], abs=0.025)
+
+
 def test_a_risk_ratio_is_imputed_by_the_logistic_model():
     data = with_auxiliaries(dropout.rows("binary"), "early")
     ratio, odds = (

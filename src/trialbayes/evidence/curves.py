@@ -97,8 +97,6 @@ def _bayes_factor_curve(findings: Findings, likelihood: ArmLikelihood) -> dict[s
 def _chains(findings: Findings, belief: Belief, arm: int) -> dict[str, Any]:
     assert belief.draws
     values = belief.draws["effect"][..., arm]
-    # Only the first imputation, since each has a posterior of its own.
-    values = values[:, : values.shape[1] // (findings.facts["imputations"] or 1)]
     bins = values.ravel().argsort().argsort().reshape(values.shape) * _RANK_BINS // values.size
     every = max(1, values.shape[1] // _TRACE_LENGTH)
     ranks = [np.bincount(chain, minlength=_RANK_BINS) for chain in bins]

@@ -77,4 +77,4 @@ class Findings:
         return self.facts["separated"] and scale.is_ratio
 
     def sampled(self, values: Any) -> Sampled:
-        return Sampled(values, self.facts["imputations"] or 1)
+        return Sampled(values, self.facts["imputation_error"])

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from trialbayes.core.scale import Array, Scale
-from trialbayes.priors.mixture import Mixture
+from trialbayes.priors.mixture import Mixture, normal_log_density
 
 _BATCHES = 40
 
@@ -82,10 +83,10 @@ class OnGrid(Marginal):
 
 @dataclass(frozen=True)
 class Sampled(Marginal):
-    """Errors come from batch means. Each imputation is one batch, so that its own chance counts too."""
+    """Errors come from batch means. The chance in any imputations is added to them."""
 
     values: Array  # chains by draws
-    imputations: int = 1
+    imputation_error: float = 0.0  # how far other imputations would move the posterior, in its SDs
 
     @cached_property
     def _sorted(self) -> Array:
@@ -102,11 +103,15 @@ class Sampled(Marginal):
         # A draw that lies exactly on a limit belongs to both sides alike.
         on_limit = (self.values == low) | (self.values == high)
         inside = ((self.values > low) & (self.values < high)) + on_limit / 2
-        batches = inside.T.reshape(self.imputations, -1) if self.imputations > 1 else inside.reshape(_BATCHES, -1)
+        batches = inside.reshape(_BATCHES, -1)
         share, size = float(inside.mean()), inside.size
         # Never less than that of independent draws, nor than one draw's worth.
         least = np.sqrt(max(share * (1 - share), 1 / size) / size)
-        return share, float(max(batches.mean(axis=1).std(ddof=1) / np.sqrt(len(batches)), least))
+        by_draws = max(batches.mean(axis=1).std(ddof=1) / np.sqrt(len(batches)), least)
+        if not self.imputation_error:
+            return share, float(by_draws)
+        densities = np.exp(normal_log_density(ndtri(self.cdf([low, high])), 0, 1))
+        return share, float(np.hypot(by_draws, self.imputation_error * np.ptp(densities)))
 
     def density(self, x: Array) -> Array:
         width = max(0.2 * np.subtract(*self.quantile([0.75, 0.25])) / 1.35 / (x[1] - x[0]), 0.5)

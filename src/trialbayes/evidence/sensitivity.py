@@ -31,10 +31,8 @@ def trusted(findings: Findings, arm: str, belief: Belief) -> OnGrid | None:
     if belief.reason or not (likelihood := findings.likelihood_of(arm, scale)):
         return None
     integrated = likelihood.posterior(belief.prior)
-    # Pooled draws meet the prior one imputation at a time, so they are no judge of the pooled likelihood.
-    judged = not findings.facts["imputations"]
     fitted = belief.effects[findings.against_control(arm, scale)]
-    return integrated if not judged or _agrees(integrated, fitted) else None
+    return integrated if _agrees(integrated, fitted) else None
 
 
 def sound_likelihood(findings: Findings, arm: str, scale: Scale) -> ArmLikelihood | None:

@@ -75,7 +75,7 @@ def _fit_jobs(analysis: Analysis, key: str, config: Config) -> Iterator[Job]:
         if outcome.subgroups:
             yield Job(SUBGROUPS, key, primary | level | sampling, data | COMPILE.outputs)
         if outcome.missing_outcomes == "impute":
-            yield Job(TIPPING, key, primary, data)
+            yield Job(TIPPING, key, common | {"outcome": tested | primary["outcome"]}, data)
     asked = {name: value for name, value in outcome.dump().items() if name not in WORDS | {"replay"}}
     settings = common | level | {"outcome": asked, "arms": [analysis.trial.arm.control, *analysis.trial.arm.treatment]}
     yield Job(SUMMARISE, key, settings, fitted)

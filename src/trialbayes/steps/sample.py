@@ -1,10 +1,9 @@
 """Samples one analysis's posterior under each of its priors."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 
-from trialbayes.core.draws import SavedDraws
 from trialbayes.core.errors import located
 from trialbayes.core.files import read_json, write_json
 from trialbayes.core.request import Request
@@ -22,11 +21,6 @@ from trialbayes.sampling.diagnostics import Fit, Gate
 from trialbayes.sampling.posterior import Posterior, sample_posteriors
 from trialbayes.sampling.predictive import kept_parameters
 from trialbayes.sampling.stan import Program
-
-
-def _in_equal_batches(draws: SavedDraws, batches: int) -> SavedDraws:
-    length = draws["effect"].shape[1] // batches * batches
-    return replace(draws, variables={name: (dims, v[:, :length]) for name, (dims, v) in draws.variables.items()})
 
 
 def _for_checks(posterior: Posterior, prior: Mixture, completed: Model | None, seed: int) -> Array:
@@ -57,7 +51,7 @@ def run(request: Request) -> None:
     fits = {}
     for name, posterior in posteriors.items():
         if posterior.draws:
-            _in_equal_batches(posterior.draws, len(sets)).save(request.outputs["draws"] / settings["draw_files"][name])
+            posterior.draws.save(request.outputs["draws"] / settings["draw_files"][name])
         fits[name] = {
             "prior": asdict(priors[name]),
             "file": settings["draw_files"][name] if posterior.draws else None,
