@@ -11,10 +11,7 @@ from trialbayes.core.errors import UserError
 from trialbayes.evidence.frequentist import frequentist_analysis
 from trialbayes.families.registry import load_modelled
 
-PERSON_YEARS = {
-    "c": {"events": 162, "exposure": 2222, "n": 17511},
-    "t": {"events": 8, "exposure": 2214, "n": 17411},
-}
+PERSON_YEARS = {"c": {"events": 162, "exposure": 2222}, "t": {"events": 8, "exposure": 2214}}
 LEVELS = [str(level) for level in range(91)]
 
 
@@ -26,6 +23,7 @@ def test_events_and_exposure_by_arm_get_the_poisson_likelihood(study):
     assert [flat["estimate"], flat["lower"], flat["upper"]] == approx([0.0476104, 0.0211674, 0.0914089], rel=0.06)
     assert study.table("arms", prior="flat")["estimate"].tolist() == approx([162 / 2222, 8 / 2214], rel=0.06)
     assert "cannot be judged" in study.row("model_checks")["advice"]
+    assert np.isnan(classical["n"])
 
 
 def test_one_row_an_arm_is_pointed_to_counts():

@@ -57,7 +57,8 @@ def from_totals(settings: Rows, outcome: Modelled) -> Cleaned:
             raise UserError(f"`randomised` is not given for '{lacking[0]}'. Give it for every arm, or for none.")
         flow["randomised"] = randomised
         flow["missing_outcome"] = {arm: randomised[arm] - total.n for arm, total in totals.items()}
-    flow["analysed"] = {arm: total.n for arm, total in totals.items()}
+    if analysed := {arm: total.n for arm, total in totals.items() if total.n}:
+        flow["analysed"] = analysed
     return Cleaned(data, flow, [])
 
 

@@ -87,7 +87,11 @@ def _effect_rows(outcome: Modelled, found: Frequentist, measures: tuple[str, ...
             if source is effects and fit.profile and len(found.fits) == 1:
                 contrast = np.subtract(*np.eye(len(arms))[list(pair), 1:])
                 comparison = replace(comparison, pivot=fit.profile(contrast))
-            yield _labels(arms, pair, measure) | {"n": model.n} | _effect_row(outcome, comparison, measure, level)
+            yield (
+                _labels(arms, pair, measure)
+                | {"n": model.participants}
+                | _effect_row(outcome, comparison, measure, level)
+            )
 
 
 def _arm_rows(absolute: dict[Quantity, ByArm], arms: list[str], level: float) -> Iterator[Row]:
@@ -133,7 +137,7 @@ def frequentist_analysis(outcome: Modelled, sets: list[Dataset], level: float) -
     model, arms = models[0], models[0].data.arms
     measures = reported_measures(outcome, model.adjusted)
     if reason := next(filter(None, reasons), ""):
-        withheld = {"prior": "frequentist", "n": model.n, "status": "withheld", "reason": reason}
+        withheld = {"prior": "frequentist", "n": model.participants, "status": "withheld", "reason": reason}
         effects = [_labels(arms, pair, measure) | withheld for pair in pairs(arms) for measure in measures]
         return Frequentist({"effects": effects}, [], {})
     each = list(map(outcome.absolute, models, fits))

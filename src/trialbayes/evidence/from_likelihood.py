@@ -67,11 +67,11 @@ def from_likelihood(outcome: Modelled, data: Dataset, level: float, seed: int) -
     tables["model_checks"] = [{"check" if k == "name" else k: v for k, v in asdict(check).items()} for check in checks]
     facts = {
         "arms": data.arms,
-        "n": round(sets[0].weight[sets[0].known].sum()),
+        "n": round(sets[0].weight[sets[0].known].sum()) if model.counts_participants else None,
         "model": model.name,
         "adjusted": model.adjusted,
         "adjusted_for": model.design.adjusted_for,
-        "grouping": data.grouping,
+        "grouping": model.data.grouping,
         "n_groups": model.design.n_groups,
         "nuisance_priors": _nuisance_words(model),
         "separated": survey.separation.effects,

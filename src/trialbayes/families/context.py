@@ -44,7 +44,9 @@ class Survey:
     def precision(self) -> dict[str, float]:
         """The `unit`, `se` and `n` of a prior's context. With several arms, those of an average contrast."""
         sizes, ses = self.model.data.sizes(), self.shape.effect_moments()[1] * self.model.unit
-        found = {"unit": self.model.unit, "se": float(ses.mean()), "n": float(sizes[0] + sizes[1:].mean())}
+        found = {"unit": self.model.unit, "se": float(ses.mean())}
+        if self.model.counts_participants:
+            found["n"] = float(sizes[0] + sizes[1:].mean())
         if isinstance(self.model, Logistic):
             peak = approximate(Target(self.model, absolute=True), self.shape.typical[1].at).typical[1]
             slopes = self.model.risk_slopes(peak.at)

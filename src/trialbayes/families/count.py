@@ -27,6 +27,8 @@ _LEAST_AN_ARM = 2  # from which to tell how participants differ
 
 
 class ArmEvents(ArmTotal):
+    n: settings.Size | None = None  # type: ignore[assignment]
+    """Participants with a known outcome. Without it, nothing is said about their number."""
     events: settings.Count
     """All the events in this arm."""
     exposure: Positive
@@ -48,12 +50,19 @@ class Count(Discrete):
         if self.counts and (self.exposure or self.replay):
             key = "exposure" if self.exposure else "replay"
             raise ValueError(f"`{key}` needs participant rows, but this outcome gives arm totals. Remove one.")
+        given = [arm.n is not None for arm in self.typed.values()]
+        if not all(given) and any(arm.n or arm.randomised for arm in self.typed.values()):
+            raise ValueError("Give `n` for every arm in `counts`, or give neither `n` nor `randomised` for any.")
         return self
+
+    @property
+    def counts_participants(self) -> bool:
+        return all(arm.n for arm in self.typed.values())
 
     def totals(self, arms: list[str]) -> Dataset:
         """One row an arm, which holds its average participant."""
         counts = self.in_order(self.counts, arms)
-        n, events, exposure = np.array([(arm.n, arm.events, arm.exposure) for arm in counts], dtype=float).T
+        n, events, exposure = np.array([(arm.n or 1, arm.events, arm.exposure) for arm in counts], dtype=float).T
         return Dataset(arms, np.arange(len(arms)), n, {"y": events / n, "exposure": exposure / n})
 
     def check_data(self, data: Dataset) -> None:
@@ -106,7 +115,7 @@ class Count(Discrete):
             events, exposure = (float(arm.weight @ arm.outcome[name]) for name in ("y", "exposure"))
             per = f"per unit of {self.exposure or 'exposure'}" if self.exposure or self.counts else "a participant"
             text = f"{events:,.0f} events ({format_number(events / exposure)} {per})"
-            n = round(arm.weight.sum())
+            n = round(arm.weight.sum()) if self.counts_participants else None
             rows.append(
                 {"n": n, "events": round(events), "exposure": exposure, "rate": events / exposure, "text": text}
             )
@@ -126,7 +135,9 @@ class Count(Discrete):
         return {"kind": "shares", "levels": [*labels, f"{edges[-1]}+"], "counts": counts}
 
     def model(self, data: Dataset, **options: Any) -> Model:
-        return (Poisson if self.counts else NegativeBinomial)(data, **options)
+        model = (Poisson if self.counts else NegativeBinomial)(data, **options)
+        model.counts_participants = self.counts_participants
+        return model
 
     def classical_fit(self, model: Model, plain: ClassicalFit) -> ClassicalFit:
         if isinstance(model, NegativeBinomial) and not model.design.n_groups:

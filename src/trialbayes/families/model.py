@@ -55,6 +55,7 @@ class Model:
 
     name: str  # such as "logistic regression"
     unit = 1.0  # an effect on the user's link scale is its coefficient times this
+    counts_participants = True  # totals of events and exposure need not
     n_extra = 0
     n_variances = 0  # the last of the extra parameters, where REML estimates them
     # Set where the subgroups have the hierarchical prior, so that groups get a fixed one.
@@ -78,6 +79,10 @@ class Model:
 
     def prepare(self) -> None:
         """Computes what the likelihood needs from the data, once."""
+
+    @property
+    def participants(self) -> int | None:
+        return self.n if self.counts_participants else None
 
     @property
     def size(self) -> int:

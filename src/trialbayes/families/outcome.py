@@ -40,7 +40,7 @@ class ArmTotal(Settings):
 
     @model_validator(mode="after")
     def _n_within_randomised(self) -> Self:
-        if self.randomised is not None and self.randomised < self.n:
+        if self.randomised and self.n and self.randomised < self.n:
             raise ValueError(f"`n` is {self.n}, but only {self.randomised} were `randomised`. Correct either.")
         return self
 

@@ -32,7 +32,7 @@ def predictive_drawings(results: Results) -> Iterator[Drawing]:
     sizes = {row["arm"]: row["n"] for row in results.rows("observed")}
     by_statistic: dict[str, list[dict[str, Any]]] = {}
     for check in predictive["checks"]:
-        if sizes[check["arm"]] >= FEWEST:
+        if sizes[check["arm"]] is None or sizes[check["arm"]] >= FEWEST:
             by_statistic.setdefault(check["statistic"], []).append(check)
     blocks: list[Block] = []
     # Statistics of one kind, such as the share at each level, go on one axis.
