@@ -13,7 +13,7 @@ from trialbayes.calculators.result import Number, Result, probability, quantity
 from trialbayes.core.formatting import format_number
 from trialbayes.core.scale import Array, Measure, Scale
 from trialbayes.core.settings import Fraction, Label, OneOrMore, Positive
-from trialbayes.priors.published import from_interval
+from trialbayes.priors.published import read_interval
 
 _CONCLUSIONS = {1: "evidence for the alternative", 0: "inconclusive", -1: "evidence against the alternative"}
 _FORMS = ({"estimate", "se"}, {"estimate", "interval", "level"})
@@ -84,7 +84,10 @@ class BayesFactor(Calculator):
         assert self.estimate is not None
         estimate, se = self.scale.link_of(self.estimate, "estimate"), self.se or 0.0
         if self.interval and self.level:
-            estimate, se = from_interval(self.scale, self.estimate, self.interval, self.level)
+            published = read_interval(self.scale, self.estimate, self.interval, self.level)
+            if published.skew:
+                return Likelihood(published.log_likelihood, *published.whereabouts())
+            estimate, se = published.median, published.se
             if self.df:
                 se *= ndtri((1 + self.level) / 2) / stdtrit(self.df, (1 + self.level) / 2)
         return Likelihood(lambda effect: t_log_density(effect, estimate, se, self.df), estimate, se)

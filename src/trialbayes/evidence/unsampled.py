@@ -7,7 +7,7 @@ import numpy as np
 
 from trialbayes.core.risks import QUANTITY_OF, link_effect
 from trialbayes.evidence.marginals import OnGrid
-from trialbayes.families.approximate import WeightedDraws, weighted_draws
+from trialbayes.families.importance import WeightedDraws, weighted_draws
 from trialbayes.families.model import Absolute, Model
 from trialbayes.priors.mixture import Mixture
 

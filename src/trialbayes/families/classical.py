@@ -69,14 +69,13 @@ def penalised_peak(model: Model, start: Array, scale: float | None = None, free:
     """The maximum likelihood, given the SD between groups. With no such SD the groups are left out."""
     groups = slice(model.design.n_fixed, model.design.size)
     ridge = np.full(model.size, _RIDGE)
-    variances_fixed = free is not None and not free[model.size - model.n_variances :].any()
     ridge[groups] = (scale or 1) ** -2.0
     if scale is None:
         free = np.ones(model.size, dtype=bool) if free is None else free.copy()
         free[groups] = False
 
     def derivatives(at: Array) -> Derivatives:
-        gradient, precision = model.mean_derivatives(at) if variances_fixed else model.derivatives(at)
+        gradient, precision = model.derivatives(at)
         return gradient - ridge * at, precision + np.diag(ridge)
 
     return climb(lambda at: model.log_likelihood(at) - ridge @ at**2 / 2, derivatives, start, free)
@@ -170,35 +169,26 @@ def firth(model: Model) -> ClassicalFit:
 
 
 def restricted_fit(model: Model, method: str) -> ClassicalFit:
-    """Estimates the model's variances, and the SD between groups, with all others integrated out.
-
-    That is REML for a normal likelihood, and its Laplace approximation for any other.
-    """
+    """Estimates the SD between groups with all other parameters integrated out, by Laplace's method."""
     from scipy.optimize import minimize
 
-    n_variances, groups = model.n_variances, model.design.n_groups
-    free = np.arange(model.size) < model.size - n_variances
     latest = penalised_peak(model, model.start(), 0.3)
 
-    def unpack(point: Array) -> tuple[Array, float]:
-        # Only the square of the SD matters, so the search passes smoothly through its boundary at 0.
-        return np.append(latest.at[free], point[:n_variances]), float(np.hypot(point[-1], 1e-5)) if groups else 1.0
+    def sd(point: Array) -> float:
+        # Only its square matters, so the search passes smoothly through its boundary at 0.
+        return float(np.hypot(point[0], 1e-5))
 
     def loss(point: Array) -> float:
         nonlocal latest
-        start, scale = unpack(point)
-        peak = penalised_peak(model, start, scale, free)
+        peak = penalised_peak(model, latest.at, sd(point))
         latest = peak if peak.converged else latest
-        return groups * np.log(scale) - peak.log_area if peak.converged else 1e100
+        return model.design.n_groups * np.log(sd(point)) - peak.log_area if peak.converged else 1e100
 
-    first = np.append(latest.at[~free], [0.3] * bool(groups))
-    found: Any = minimize(
-        loss, first, method="BFGS", jac="3-point", options={"gtol": 1e-4, "finite_diff_rel_step": 1e-4}
-    )
+    options = {"gtol": 1e-4, "finite_diff_rel_step": 1e-4}
+    found: Any = minimize(loss, [0.3], method="BFGS", jac="3-point", options=options)
     # The gain that one more step would promise.
     converged = loss(found.x) < 1e100 and found.jac @ positive_definite(found.hess_inv) @ found.jac < 1e-3
-    covariance = embed(latest.covariance, np.flatnonzero(free), model.size)
-    return ClassicalFit(latest.at, covariance, method, converged, scale=unpack(found.x)[1] if groups else None)
+    return ClassicalFit(latest.at, latest.covariance, method, converged, scale=sd(found.x))
 
 
 def with_cluster_df(model: Model, fit: ClassicalFit) -> ClassicalFit:

@@ -9,9 +9,10 @@ from scipy.special import ndtri
 from trialbayes.core.digests import derive_seed
 from trialbayes.core.errors import UserError
 from trialbayes.core.scale import Array
-from trialbayes.families.approximate import Target, approximate, approximate_draws
+from trialbayes.families.approximate import Target, approximate
 from trialbayes.families.chained import completed_auxiliaries
 from trialbayes.families.dataset import Dataset
+from trialbayes.families.importance import approximate_draws
 from trialbayes.families.imputation_keys import FEWEST, MOST
 from trialbayes.families.model import Model
 from trialbayes.families.outcome import Modelled

@@ -57,7 +57,6 @@ class Model:
     unit = 1.0  # an effect on the user's link scale is its coefficient times this
     counts_participants = True  # totals of events and exposure need not
     n_extra = 0
-    n_variances = 0  # the last of the extra parameters, where REML estimates them
     # Set where the subgroups have the hierarchical prior, so that groups get a fixed one.
     fixed_group_sd: float | None = None
     overall_risk: OverallRisk | None = None  # in place of a normal prior on the intercept
@@ -106,10 +105,6 @@ class Model:
 
     def derivatives(self, parameters: Array) -> Derivatives:
         raise NotImplementedError
-
-    def mean_derivatives(self, parameters: Array) -> Derivatives:
-        """The same, for a caller that holds the last `n_variances` parameters fixed."""
-        return self.derivatives(parameters)
 
     def row_scores(self, parameters: Array) -> Array:
         """The gradient of each row's own part of the log likelihood."""

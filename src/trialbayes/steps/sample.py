@@ -8,9 +8,9 @@ from trialbayes.core.errors import located
 from trialbayes.core.files import read_json, write_json
 from trialbayes.core.request import Request
 from trialbayes.core.scale import Array
-from trialbayes.families.approximate import approximate_draws
 from trialbayes.families.context import Survey, make_context
 from trialbayes.families.dataset import Dataset
+from trialbayes.families.importance import approximate_draws
 from trialbayes.families.missing import analysed_sets, is_imputed
 from trialbayes.families.model import Model
 from trialbayes.families.registry import load_modelled
