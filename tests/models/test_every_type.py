@@ -10,7 +10,7 @@ from pytest import approx
 from scipy import stats
 from scipy.special import expit
 
-from trialbayes.evidence.frequentist import fit_classically
+from trialbayes.evidence.frequentist import fit_classically, frequentist_analysis
 from trialbayes.families.approximate import Target, approximate
 from trialbayes.families.classical import maximum_likelihood
 from trialbayes.families.context import Survey
@@ -143,8 +143,9 @@ def test_a_small_arm_that_varies_more_gets_the_jackknifes_variance(kind):
     model, rows = outcome.model(data), np.arange(len(data.arm))
     each = [maximum_likelihood(outcome.model(data.take(rows != row))).parameters[0] for row in rows]
     se = np.sqrt((len(rows) - 1) * np.var(each))
-    assert model.power < 0.8
-    assert np.sqrt(fit_classically(outcome, model)[0].covariance[0, 0]) == approx(se, rel=0.04)
+    row = frequentist_analysis(outcome, [data], 0.95).tables["effects"][0]
+    assert np.sqrt(maximum_likelihood(model).covariance[0, 0]) < 0.93 * se
+    assert np.log(row["upper"] / row["estimate"]) / stats.t.ppf(0.975, row["df"]) == approx(se, rel=0.04)
     assert Survey.of(model).shape.effect_moments()[1][0] == approx(se, rel=0.04)
 
 
