@@ -31,5 +31,5 @@ def test_the_study_folder_is_read_and_gives_its_effects_again(study, stored):
     assert found.same
     # Since format 1 was stored, a difference in rates has gained a score interval and test of its own.
     rescored = [c for c in found.changes if c.row.endswith("rate_difference, prior frequentist")]
-    assert {change.what.split()[0] for change in rescored} <= {"lower", "upper", "p_value", "method"}
+    assert {change.what.split()[0] for change in rescored} <= {"lower", "upper", "p_value", "se", "df", "method"}
     assert not [c for c in found.changes if c not in rescored and not c.what.startswith("method")]
