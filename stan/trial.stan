@@ -57,7 +57,7 @@ data {
 
   // The prior on each effect, or on each risk difference. With no component it is flat.
   int<lower=0, upper=(family <= 2)> on_risks;
-  vector<lower=0>[on_risks ? n_effects + 1 : 0] added_pairs; // of an event and a non-event, beyond the uniform prior's
+  real<lower=0, upper=1> control_shape; // with `on_risks`, of the beta prior on control's risk
   int<lower=0> n_components;
   vector<lower=0>[n_components] prior_weight;
   vector[n_components] prior_mean;
@@ -112,10 +112,10 @@ model {
   } else if (family == 1) {
     vector[n_fixed] others = append_row(zeros_vector(n_effects + 1), tail(beta, n_fixed - n_effects - 1));
     target += standardised_risks_prior(arm_levels * head(beta, n_effects + 1),
-                                       linear_predictor(x, others, group, intercepts), weight, added_pairs,
+                                       linear_predictor(x, others, group, intercepts), weight, control_shape,
                                        prior_weight, prior_mean, prior_sd);
   } else {
-    target += log_risks_prior(log_risks(beta, extra[1]), arm_events + arm_others, added_pairs,
+    target += log_risks_prior(log_risks(beta, extra[1]), arm_events + arm_others, control_shape,
                               prior_weight, prior_mean, prior_sd);
   }
   target += -0.5 * dot_product(nuisance_precision, square(head(theta, n_coefficients)));

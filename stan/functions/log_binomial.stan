@@ -20,6 +20,6 @@ real log_binomial(vector events, vector others, vector log_risk, real a) {
 }
 
 // What makes that a prior on each arm's risk.
-real log_risks_prior(vector log_risk, vector sizes, vector added_pairs, vector weight, vector centre, vector spread) {
-  return sum(log_risk) - level_prior(log_risk, sizes) + risks_prior(exp(log_risk), added_pairs, weight, centre, spread);
+real log_risks_prior(vector log_risk, vector sizes, real control_shape, vector weight, vector centre, vector spread) {
+  return sum(log_risk) - level_prior(log_risk, sizes) + risks_prior(exp(log_risk), control_shape, weight, centre, spread);
 }

@@ -87,17 +87,11 @@ def test_uniform_needs_risks():
         mixture("uniform")
 
 
-@pytest.mark.parametrize(
-    ("changes", "primary"),
-    [
-        ({"absolute": RISKS}, "weak"),
-        ({"margin": np.log(1.5)}, "flat"),
-        ({"margin": np.log(1.5), "absolute": RISKS}, "uniform"),
-        ({"absolute": replace(RISKS, margin=0.1)}, "uniform"),
-    ],
-)
-def test_with_a_margin_the_primary_prior_is_not_centred_on_no_effect(changes, primary):
-    assert next(iter(default_priors(replace(CONTEXT, **changes)))) == primary
+def test_a_sceptic_is_never_centred_on_no_effect_beside_a_margin():
+    context = replace(CONTEXT, has_margin=True)
+    assert "sceptical" in default_priors(CONTEXT) and "sceptical" not in default_priors(context)
+    with pytest.raises(UserError, match="is built from `margin`, on the odds ratio"):
+        resolve(Prior(rule="sceptical"), context)
 
 
 @pytest.mark.parametrize("important", [None, np.log(0.9)])

@@ -102,7 +102,7 @@ def test_the_tipping_point_is_matthewss_limit_for_a_normal_likelihood(study):
     study.trial({"y": from_se("odds_ratio", -0.5338, 0.1447, credible=0.975, n=1007)}).build()
     row = study.row("sensitivity")
     assert np.log(row["tipping_upper"]) == approx(0.17773, rel=2e-3)
-    assert "benefit stays above 97.5%" in row["words"] and "0.837 to 1.19" in row["words"]
+    assert "benefit stays above 97.5%" in row["words"] and "0.84 to 1.19" in row["words"]
 
 
 @pytest.mark.parametrize(
@@ -160,7 +160,9 @@ def test_a_binomial_bayes_factor_with_the_null_five_sds_out(study):
     study.quickly().trial({"y": counts(203, 783, 105, 719, priors={"own": normal(0, 0.355)})}).build()
     control, effect = np.meshgrid(np.linspace(-2.6, -0.6, 500), np.linspace(0, 1.6, 801))
     risks = [1 / (1 + np.exp(-x)) for x in (control + effect, control)]
-    likelihood = (stats.binom.pmf(203, 783, risks[0]) * stats.binom.pmf(105, 719, risks[1])).sum(axis=1)
+    uniform_overall_risk = 783 * risks[0] * (1 - risks[0]) + 719 * risks[1] * (1 - risks[1])
+    likelihood = stats.binom.pmf(203, 783, risks[0]) * stats.binom.pmf(105, 719, risks[1]) * uniform_overall_risk
+    likelihood = likelihood.sum(axis=1)
     expected = likelihood @ stats.norm.pdf(effect[:, 0], 0, 0.355) * 0.002 / likelihood[0]
     assert study.row("bayes_factors")["bf10"] == approx(expected, rel=0.01)
 

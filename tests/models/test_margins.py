@@ -142,10 +142,23 @@ def test_a_small_important_difference_is_marked_and_hoped_for_replaces_it(study)
     assert said.count("'sceptical' outweighs the trial. Give `hoped_for`") == 1
 
 
-def test_a_small_control_does_not_favour_non_inferiority():
-    """Under Beta(1, 1) in both arms, these would be 97.5% sure of what the score interval does not show."""
-    arms = {"treatment": {"events": 8, "n": 300}, "control": {"events": 0, "n": 100}}
-    found = quick_analysis(counts=arms, event_is="bad", margin={"risk_difference": 0.048})
-    expected = (beta_differences(8 + 2, 300 + 4, 0, 100) < 0.048).mean()
-    assert (beta_differences(8, 300, 0, 100) < 0.048).mean() > 0.975 > expected
-    assert found["uniform.non_inferior"] == approx(expected, abs=0.002)
+@pytest.mark.parametrize("measure", ["odds_ratio", "risk_ratio"])
+def test_a_small_control_does_not_favour_non_inferiority(study, measure):
+    """Under Beta(1, 1) in both arms, this would be 97.5% sure of what the score interval does not show."""
+    keys = {"margin": {"risk_difference": 0.048}, "measure": measure, "priors": ["uniform", "sceptical"]}
+    rows = study.trial({"y": counts(8, 300, 0, 100, **keys)}).build().table("effects", measure="risk_difference")
+    rng, sceptic = np.random.default_rng(0), stats.norm(0.048, 0.048 / stats.norm.ppf(0.95))
+    difference = rng.beta(9, 293, 10**6) - rng.beta(1 / 3, 100 + 1 / 3, 10**6)
+    assert (beta_differences(8, 300, 0, 100) < 0.048).mean() > 0.975 > (difference < 0.048).mean()
+    classical, *bayesian = rows.to_dict("records")
+    assert classical["non_inferiority_p"] > 0.025
+    for row, weights in zip(bayesian, (None, sceptic.pdf(difference)), strict=True):
+        expected = np.average(difference < 0.048, weights=weights)
+        assert row["p_non_inferior"] == approx(expected, abs=4 * row["p_non_inferior_mcse"])
+    # Savage and Dickey's ratio again, of the densities of the difference at 0.
+    control = stats.beta(1 / 3, 100 + 1 / 3)
+    after = np.exp(betaln(8 + 1 / 3, 392 + 1 / 3) - betaln(9, 293) - betaln(*control.args))
+    before = 1 / sceptic.expect(lambda d: stats.beta.cdf(1 - abs(d), 1 / 3, 1 / 3))
+    factor = sceptic.pdf(difference).mean() * before / after
+    assert study.row("bayes_factors")["bf10"] == approx(factor, rel=0.02)
+    assert study.row("sensitivity")["status"] == "ok"

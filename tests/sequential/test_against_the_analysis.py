@@ -150,7 +150,7 @@ def test_three_small_continuous_arms_give_behrens_and_fishers_distribution():
     ("events", "n"), [((0, 0), (50, 50)), ((3, 0), (200, 200)), ((1, 4), (30, 90)), ((15, 12), (15, 15))]
 )
 def test_uniform_risks_give_beta_posteriors(events, n):
-    control, treated = (stats.beta(y + size / n[0], size - y + size / n[0]) for y, size in zip(events, n, strict=True))
+    control, treated = (stats.beta(y + 1, size - y + 1) for y, size in zip(events, n, strict=True))
     log_odds = logit(control.ppf((np.arange(20_000) + 0.5) / 20_000))
     quick = Posterior(Binomial(1.0 * np.array(events)[:, None], 1.0 * np.array(n)[:, None]), UNIFORM, -1)
     for cut in (-1, 0, 0.7, 3):

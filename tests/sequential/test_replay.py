@@ -76,8 +76,12 @@ def test_each_look_is_the_analysis_of_those_enrolled_first(replayed, rows):
     assert [look["first_stop"] for look in looks] == [index == first for index in range(4)]
     assert summary["numbers"]["drug.first_stop.look"]["value"] == first + 1
     for arm in summary["tables"]["replay_arms"]:
-        median = stats.beta.median(arm["events"], arm["n"] - arm["events"])
-        assert arm["estimate"] == pytest.approx(median, abs=4 * arm["estimate_mcse"])
+        # The uniform overall risk adds an event and a non-event to one arm or the other.
+        events, n = np.transpose(counts(rows[rows.order <= arm["size"]]))
+        share = np.average([arm["arm"] == "control", arm["arm"] == "drug"], weights=events * (n - events) / (n + 1))
+        parts = stats.beta(arm["events"] + np.array([1, 0]), arm["n"] - arm["events"] + np.array([1, 0]))
+        below = [parts.cdf(arm["estimate"] + side * arm["estimate_mcse"]) @ [share, 1 - share] for side in (-4, 4)]
+        assert below[0] < 0.5 < below[1]
 
 
 def test_a_look_takes_only_those_whose_follow_up_has_closed(replayed, rows):

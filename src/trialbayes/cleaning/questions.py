@@ -1,12 +1,13 @@
 """What an analysis asks, read back in plain English: the side of benefit, and the priors."""
 
 from trialbayes.cleaning.readback import Section, aligned
-from trialbayes.core.formatting import format_effect, format_exact, format_level, format_probability, format_rough
+from trialbayes.core.formatting import format_level, format_probability, format_rough
+from trialbayes.core.row_text import effect_text, typed_text
 from trialbayes.families.context import prior_context
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.outcome import Outcome
 from trialbayes.priors.mixture import Mixture
-from trialbayes.priors.resolve import Context, outweighs, resolve
+from trialbayes.priors.resolve import Context, control_prior_words, outweighs, resolve
 
 _DIRECTIONS = {
     "bad": "The event is bad",
@@ -20,17 +21,19 @@ def question_sections(outcome: Outcome, data: Dataset | None, level: float) -> l
     scale, context = outcome.scale, prior_context(outcome, data)
     direction = _DIRECTIONS[str(outcome.event_is or outcome.more_is)]
     article = "an" if scale.name[0] in "aeiou" else "a"
-    rows, notes = list[list[str]](), []
+    rows, notes, outweighing = list[list[str]](), [], []
     for name, prior in (outcome.priors or {}).items():
         mixture, title = resolve(prior, context), f"  {name}{'' if rows else ' (primary)'}"
         own = context.absolute if context.absolute and mixture.absolute else context
         rows.append([title, *_prior_cells(mixture, own, level)])
+        if mixture.absolute and data:
+            notes = control_prior_words(outcome.control_shape(data.take(data.known).sizes()))
         if outweighs(prior, mixture, own):
-            notes.append(f"'{name}'")
+            outweighing.append(f"'{name}'")
     heading = f"Priors, as median and {format_level(level)} interval:"
     return [
         [f"{direction}, so benefit is {article} {scale.name} {scale.benefit_side}.", *_margin_words(outcome)],
-        [heading, *aligned(rows, right=False), *_outweighing_words(outcome, notes)],
+        [heading, *aligned(rows, right=False), *notes, *_outweighing_words(outcome, outweighing)],
     ]
 
 
@@ -39,7 +42,7 @@ def _margin_words(outcome: Outcome) -> Section:
         return []
     scale, margin = outcome.on_scale(outcome.margin)
     side = "above" if scale.benefit > 0 else "below"
-    return [f"Non-inferiority is any {scale.name} {side} the margin of {format_exact(margin)}."]
+    return [f"Non-inferiority is any {scale.name} {side} the margin of {typed_text(scale.measure, margin)}."]
 
 
 def _prior_cells(prior: Mixture, context: Context, level: float) -> list[str]:
@@ -50,7 +53,7 @@ def _prior_cells(prior: Mixture, context: Context, level: float) -> list[str]:
     below, worth = float(prior.cdf(0)), context.worth(prior.information_sd)
     return [
         scale.name,
-        format_effect(median, lower, upper, ratio=scale.is_ratio),
+        effect_text({"measure": scale.measure, "estimate": median, "lower": lower, "upper": upper}),
         f"P(benefit) {format_probability(below if scale.benefit < 0 else 1 - below)}",
         f"worth about {format_rough(worth)} participants" if worth else "",
     ]

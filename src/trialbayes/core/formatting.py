@@ -148,6 +148,9 @@ def format_parts(
     interval = (estimate, lower, upper)
     if decimals is None:
         decimals = shared_decimals([interval], ratio=ratio)
+    # Between identical arms, integration leaves a difference that even the extra places would not show.
+    if not (ratio or round(estimate, decimals + _MOST_EXTRA_DECIMALS)):
+        interval = (0.0, lower, upper)
     first, second, third = (format_fixed(value, decimals, ratio) for value in _closed(interval, ratio))
     return first, second, third
 

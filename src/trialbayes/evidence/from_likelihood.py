@@ -80,6 +80,6 @@ def from_likelihood(outcome: Modelled, data: Dataset, level: float, seed: int) -
     }
     tests = {} if imputed else _tests(outcome, sets[0], level)
     risks = absolute.get(("risk", ""))
-    of_risks = risk_likelihood(risks) if risks and risks.most else []
+    of_risks = risk_likelihood(risks, outcome) if risks and risks.most else []
     likelihoods = {"likelihood": list(map(asdict, likelihood)), "risk_likelihood": list(map(asdict, of_risks))}
     return {"tables": tables | tests, "facts": facts} | likelihoods

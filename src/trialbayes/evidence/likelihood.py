@@ -11,6 +11,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from scipy.special import betainc
 
 from trialbayes.core.scale import Array
 from trialbayes.evidence.marginals import OnGrid
@@ -52,6 +53,7 @@ class ArmLikelihood:
     linear: Array
     precision: Array
     expanded_at: Array
+    control_shape: float = 1.0  # for a risk difference, that of the beta prior over which control's risk is integrated
 
     @classmethod
     def load(cls, saved: dict[str, Any]) -> "ArmLikelihood":
@@ -97,7 +99,8 @@ class ArmLikelihood:
         log_evidence = np.log(area[-1]) + log_density.max()
         if prior.absolute and not prior.is_flat:
             # The larger a difference in risks, the fewer pairs of risks have it.
-            log_evidence -= np.log(np.maximum(1 - np.abs(prior.quantile((np.arange(200) + 0.5) / 200)), 0).mean())
+            room = np.maximum(1 - np.abs(prior.quantile((np.arange(200) + 0.5) / 200)), 0)
+            log_evidence -= np.log(betainc(self.control_shape, self.control_shape, room).mean())
         return OnGrid(x, area / area[-1], float(log_evidence))
 
 

@@ -50,7 +50,7 @@ def table_findings(outcome: Binary, level: float) -> Findings:
         name: _belief(outcome, survey, resolve(prior, context)) for name, prior in (outcome.priors or {}).items()
     }
     facts = {"arms": _ARMS, "notes": [], "separated": survey.separation.effects, "imputations": 0}
-    of_risks = risk_likelihood(frequentist.absolute["risk", ""]) if frequentist.absolute else []
+    of_risks = risk_likelihood(frequentist.absolute["risk", ""], outcome) if frequentist.absolute else []
     return Findings(outcome, level, facts, frequentist.tables, effect_likelihood(survey), context, beliefs, of_risks)
 
 
@@ -60,7 +60,9 @@ def quick_analysis(**keys: Any) -> Result:
         raise UserError(f"`{refused[0]}` has no effect here. Remove it, or put the outcome in a trial file.")
     kind = "binary" if "counts" in keys else "estimate"
     if keys.get("type", kind) != kind:
-        raise UserError(f"`type: {keys['type']}` does not fit these keys. Give `counts`, or a published `estimate`.")
+        raise UserError(
+            "This takes a binary outcome's `counts`, or a published `estimate`. Put other types in a trial file."
+        )
     file, keys = SettingsFile("", keys), keys | {"type": kind, "priors": look_up_priors(keys.get("priors"), {})}
     outcome = file.validate(Binary, keys) if kind == "binary" else file.validate(Estimate, keys)
     priors = expand(outcome.priors or default_priors(prior_context(outcome, None)))

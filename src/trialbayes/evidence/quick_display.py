@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator
 
-from trialbayes.calculators.result import Number, Result, p_value, probability
+from trialbayes.calculators.result import Number, Result, probability
 from trialbayes.core.formatting import (
     MISSING,
-    format_effect,
-    format_exact,
     format_level,
-    format_number,
-    format_parts,
-    shared_decimals,
 )
+from trialbayes.core.row_text import derived_note, effect_parts, effect_text, p_text, typed_text, with_decimals
 from trialbayes.core.scale import Scale
 from trialbayes.core.tables import Row
 from trialbayes.evidence.findings import Findings
@@ -35,35 +31,34 @@ def _expected(findings: Findings, name: str, scale: Scale) -> str:
     belief = findings.beliefs.get(name)
     if not belief or belief.prior.is_flat or findings.context_of(belief.prior).scale != scale:
         return MISSING
-    prior = Exact(belief.prior).summary(0.95, scale.from_link)
-    return format_effect(prior["estimate"], prior["lower"], prior["upper"], ratio=scale.is_ratio)
+    return effect_text(Exact(belief.prior).summary(0.95, scale.from_link) | {"measure": scale.measure})
 
 
-def _cells(row: Row, scale: Scale, decimals: int) -> dict[str, Number | str]:
-    texts = format_parts(row["estimate"], row["lower"], row["upper"], ratio=scale.is_ratio, decimals=decimals)
+def _cells(row: Row, scale: Scale) -> dict[str, Number | str]:
     kind = "share" if scale.measure == "risk_difference" else ""
-    cells: dict[str, Number | str] = {"effect": "{} ({} to {})".format(*texts)}
-    cells |= {key: Number(row[key], text, None, kind, row["level"]) for key, text in zip(_KEYS, texts, strict=True)}
+    cells: dict[str, Number | str] = {"effect": effect_text(row)}
+    for key, text in zip(_KEYS, effect_parts(row), strict=True):
+        cells[key] = Number(row[key], text, None, kind, row["level"])
     for column in ("p_value", "non_inferiority_p"):
-        cells[column] = MISSING if row.get(column) is None else p_value(row[column])
+        tested = row.get(column) is not None
+        cells[column] = Number(row[column], p_text(row, column), kind="probability") if tested else MISSING
     return cells
 
 
 def _add_effects(result: Result, findings: Findings, scale: Scale) -> None:
     """The numbers of the model's own measure are named by the prior alone."""
-    rows = [row for row in result.tables["effects"] if row["measure"] == scale.measure and row["status"] == "ok"]
-    decimals = shared_decimals([(row["estimate"], row["lower"], row["upper"]) for row in rows], ratio=scale.is_ratio)
+    effects = with_decimals(result.tables)["effects"]
+    rows = [row for row in effects if row["measure"] == scale.measure and row["status"] == "ok"]
     suffix = "" if scale == findings.outcome.scale else f".{scale.measure}"
     cells = {
         row["prior"] + suffix: {"analysis": row["prior"], "expected": _expected(findings, row["prior"], scale)}
-        | _cells(row, scale, decimals)
+        | _cells(row, scale)
         for row in rows
     }
-    derived = " (from the interval)" * any(row.get("p_derived") for row in rows)
     header = {"analysis": "Analysis", "expected": "Prior median (95% range)", "effect": "Result"}
     if any("non_inferiority_p" in row for row in rows):
-        header["non_inferiority_p"] = f"One-sided P for non-inferiority{derived}"
-    header["p_value"] = f"P value{derived}"
+        header["non_inferiority_p"] = "One-sided P for non-inferiority"
+    header["p_value"] = "P value"
     caption = f"{scale.name.capitalize()}, treatment against control, with {format_level(findings.level)} intervals"
     result.add_table("", caption, header, cells)
 
@@ -77,7 +72,7 @@ def _question(row: Row, findings: Findings) -> tuple[str, str]:
     side, ends = "between", [row["from"], row["to"]]
     if None in ends:
         side, ends = ("below", ends[1:]) if row["from"] is None else ("above", ends[:1])
-    words = f"{scale.name.capitalize()} {side} {' and '.join(map(format_exact, ends))}"
+    words = f"{scale.name.capitalize()} {side} {' and '.join(typed_text(scale.measure, end) for end in ends)}"
     return f"{prefix}{side}_{'_'.join(f'{end:g}' for end in ends)}", words
 
 
@@ -92,14 +87,16 @@ def _add_probabilities(result: Result, findings: Findings) -> None:
     result.display.append({"caption": "Probabilities under each prior", "header": header, "rows": lines})
 
 
-def _sentences(result: Result, findings: Findings, outweighing: list[str]) -> Iterator[str]:
+def _sentences(result: Result, findings: Findings, facts: Row) -> Iterator[str]:
     outcome, effects = findings.outcome, result.tables["effects"]
     if outcome.margin is not None:
         scale, margin = outcome.on_scale(outcome.margin)
-        yield f"Non-inferiority is any {scale.name} {'above' if scale.benefit > 0 else 'below'} {format_exact(margin)}."
+        side = "above" if scale.benefit > 0 else "below"
+        yield f"Non-inferiority is any {scale.name} {side} {typed_text(scale.measure, margin)}."
     yield f"Benefit is any {outcome.scale.name} {outcome.scale.benefit_side}."
     for question in (question for question in questions(outcome) if question.name == "no_important_difference"):
-        low, high = format_number(question.low), format_number(question.high)
+        ends = {"measure": question.scale.measure, "estimate": question.scale.null}
+        _, low, high = effect_parts(ends | {"lower": question.low, "upper": question.high})
         yield f"Any {question.scale.name} from {low} to {high} is no important difference."
     if findings.facts["separated"] and "method" in effects[0]:
         yield f"The frequentist {outcome.scale.name} is by {effects[0]['method']}."
@@ -107,10 +104,10 @@ def _sentences(result: Result, findings: Findings, outweighing: list[str]) -> It
         row["prior"]: row["reason"] for row in effects if row["measure"] == outcome.scale.measure and "reason" in row
     }
     yield from (f"'{name}' is withheld. {reason}" for name, reason in withheld.items())
-    if outweighing:
+    if outweighing := facts["outweighing"]:
         names = ", ".join(f"'{name}'" for name in outweighing)
         yield f"These priors hold more information than the trial, so they say little of it: {names}."
-    yield from findings.facts["notes"]
+    yield from (*derived_note(effects), *facts["notes"])
 
 
 def present(findings: Findings) -> Result:
@@ -122,5 +119,5 @@ def present(findings: Findings) -> Result:
     for scale in dict.fromkeys([outcome.lead_scale, *asked, *restated]):
         _add_effects(result, findings, scale)
     _add_probabilities(result, findings)
-    result.findings += _sentences(result, findings, summary["facts"]["outweighing"])
+    result.findings += _sentences(result, findings, summary["facts"])
     return result

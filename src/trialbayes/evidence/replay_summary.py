@@ -5,12 +5,11 @@ from typing import Any
 
 from trialbayes.core.formatting import (
     MISSING,
-    format_effect,
-    format_exact,
     format_level,
     format_number,
     format_probability,
 )
+from trialbayes.core.row_text import decimals_of, effect_text, typed_text
 from trialbayes.core.tables import Row
 from trialbayes.evidence.replay import Replayed
 from trialbayes.sequential.looks import counts_events
@@ -45,7 +44,9 @@ def _unit(replayed: Replayed) -> str:
 
 
 def _effect(replayed: Replayed, row: Row) -> str:
-    return format_effect(row["estimate"], row["lower"], row["upper"], ratio=replayed.outcome.scale.is_ratio)
+    measure = {"measure": replayed.outcome.scale.measure}
+    decimals = decimals_of([each | measure for each in replayed.effects if each["status"] == "ok"])
+    return effect_text(row | measure | {"decimals": decimals})
 
 
 def _chances(row: Row) -> str:
@@ -61,7 +62,7 @@ def _findings(replayed: Replayed, prior: str, stops: dict[str, Row | None]) -> I
     yield f"The trial is replayed at {count} look{'s' * (count > 1)}, under the prior '{prior}'."
     if replayed.outcome.margin is not None:
         scale, margin = replayed.outcome.on_scale(replayed.outcome.margin)
-        yield f"Non-inferiority is judged on the {scale.name}, against a margin of {format_exact(margin)}."
+        yield f"Non-inferiority is judged on the {scale.name}, against a margin of {typed_text(scale.measure, margin)}."
     if replayed.outcome.missing_outcomes == "impute":
         yield "A replay imputes nothing, so it takes only the participants whose outcome is known."
     if rules:

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
-from trialbayes.core.formatting import format_level, format_number, format_probability, format_rough
+from trialbayes.core.formatting import format_level, format_probability, format_rough
+from trialbayes.core.row_text import effect_parts
 from trialbayes.core.scale import Scale
 from trialbayes.core.tables import Row, Tables
 from trialbayes.evidence.credibility import credibility
@@ -12,7 +13,7 @@ from trialbayes.evidence.findings import Belief, Findings
 from trialbayes.evidence.likelihood import ArmLikelihood
 from trialbayes.evidence.marginals import Exact, Marginal, OnGrid
 from trialbayes.priors.forms import Prior
-from trialbayes.priors.mixture import FLAT, UNIFORM, Mixture
+from trialbayes.priors.mixture import FLAT, Mixture
 from trialbayes.priors.resolve import outweighs
 
 _LARGEST_GAP = 0.02
@@ -38,17 +39,15 @@ def trusted(findings: Findings, arm: str, belief: Belief) -> OnGrid | None:
 def sound_likelihood(findings: Findings, arm: str, scale: Scale) -> ArmLikelihood | None:
     """The likelihood on this measure, unless no fit has passed or a fit under a prior on that measure belies it."""
     fitted = [belief for belief in findings.beliefs.values() if not belief.reason]
-    # `uniform` may add events that the likelihood does not have.
-    judges = (b for b in fitted if b.prior != UNIFORM and findings.context_of(b.prior).scale == scale)
+    judges = (belief for belief in fitted if findings.context_of(belief.prior).scale == scale)
     is_sound = fitted and all(trusted(findings, arm, belief) for belief in judges)
     return findings.likelihood_of(arm, scale) if is_sound else None
 
 
 def _width(scale: Scale, centre: float, sd: float) -> str:
-    ends = [scale.from_link(centre + side * ndtri(0.975) * sd) for side in (-1, 1)]
-    if scale.measure == "risk_difference":
-        return " to ".join(f"{format_number(100 * end)}%" for end in ends)
-    return " to ".join(map(format_number, ends))
+    lower, upper = (scale.from_link(centre + side * ndtri(0.975) * sd) for side in (-1, 1))
+    row = {"measure": scale.measure, "estimate": scale.from_link(centre), "lower": lower, "upper": upper}
+    return " to ".join(effect_parts(row)[1:])
 
 
 def _prior_row(findings: Findings, prior: Mixture, written: Prior, likelihood: ArmLikelihood | None) -> Row:

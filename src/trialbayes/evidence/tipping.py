@@ -109,7 +109,7 @@ def tipping_rows(outcome: Modelled, data: Dataset, observed: Survey, prior: Mixt
         cell = fits.pooled(imputer.completed(control_shift, treatment_shift, count))
         moved = risks and _moved_risks(risks, centre.levels, cell.levels)
         if moved and prior.absolute:
-            posteriors = [each.posterior(prior, _POINTS) for each in risk_likelihood(moved)]
+            posteriors = [each.posterior(prior, _POINTS) for each in risk_likelihood(moved, outcome)]
         else:
             posteriors = [
                 _moved_posterior(each, prior, arm, centre.effects, cell.effects) for arm, each in enumerate(likelihoods)

@@ -65,7 +65,7 @@ class Target:
         model, away = self.model, self._away(parameters)
         log_prior = self.log_nuisance(parameters) - away @ self.effect_precision @ away / 2
         if self.absolute:
-            log_prior += self._binary.log_uniform_risks(parameters[None])[0]
+            log_prior += self._binary.log_risks_prior(parameters[None])[0]
         log_prior += model.extra_prior(model.extra(parameters))[0]
         return float(model.power * model.log_likelihood(parameters) + log_prior)
 
@@ -86,7 +86,7 @@ class Target:
             precision[:count, :count] += self.effect_precision
             return gradient, precision
         # The risks' own curvature is left out, which changes the steps but not where they end.
-        slopes, (slope, bend) = self._binary.risk_slopes(parameters), self._binary.uniform_risks_derivatives(parameters)
+        slopes, (slope, bend) = self._binary.risk_slopes(parameters), self._binary.risks_prior_derivatives(parameters)
         slopes = slopes[1:] - slopes[0]
         return gradient + slope - pull @ slopes, precision + bend + slopes.T @ self.effect_precision @ slopes
 

@@ -58,6 +58,13 @@ class Binary(Discrete):
     def takes_absolute_priors(self) -> bool:
         return True
 
+    def control_shape(self, sizes: Array) -> float:
+        """One added event raises a small control's risk more than a larger arm's, which would favour non-inferiority.
+
+        So control gets as much a participant as the largest arm. Under a third, its intervals would not cover.
+        """
+        return float(max(sizes[0] / sizes.max(), 1 / 3)) if self.lead_scale != self.scale else 1.0
+
     def marginal_measure(self, adjusted: bool) -> str | None:
         return "marginal_odds_ratio" if adjusted else self.measure
 
@@ -106,14 +113,19 @@ class Binary(Discrete):
         return 0, 1
 
     def model(self, data: Dataset, **options: Any) -> Model:
-        return (LogBinomial if self.measure == "risk_ratio" else Logistic)(data, **options)
+        model = (LogBinomial if self.measure == "risk_ratio" else Logistic)(data, **options)
+        model.control_shape = self.control_shape(model.data.sizes())
+        return model
 
     def classical_model(self, data: Dataset, **options: Any) -> Model:
         # Without adjustment, the risk ratio of a logistic model's fitted risks is the usual one.
         return Logistic(data, **options)
 
     def classical_fit(self, model: Model, plain: ClassicalFit) -> ClassicalFit:
-        return conditional_fit(model, plain) if model.data.grouping == BLOCK else super().classical_fit(model, plain)
+        # The weighted rows that stand for imputations are no whole counts to condition on.
+        if model.data.grouping == BLOCK and not (model.weight % 1).any():
+            return conditional_fit(model, plain)
+        return super().classical_fit(model, plain)
 
     def absolute(self, model: Model, fit: ClassicalFit) -> dict[Quantity, ByArm]:
         if model.adjusted:

@@ -86,7 +86,8 @@ def make_context(outcome: Outcome, precision: dict[str, float]) -> Context:
     )
     unit, se, n = map(precision.get, ("unit", "se", "n"))
     absolute = as_risk_differences(outcome, precision.get("absolute_se"), n) if outcome.takes_absolute_priors else None
-    return Context(outcome.scale, important, margin, unit, se, n, hoped_for, absolute, outcome.default_rule)
+    has_margin, primary = outcome.margin is not None, outcome.default_rule
+    return Context(outcome.scale, important, margin, unit, se, n, hoped_for, absolute, has_margin, primary)
 
 
 def prior_context(outcome: Outcome, data: Dataset | None) -> Context:

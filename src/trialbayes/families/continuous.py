@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from trialbayes.core.columns import Columns
 from trialbayes.core.errors import UserError, listing
-from trialbayes.core.formatting import format_number
+from trialbayes.core.formatting import format_fixed, shared_decimals
 from trialbayes.core.scale import Array
 from trialbayes.core.settings import Label, Positive, Settings
 from trialbayes.families.classical import ClassicalFit
@@ -62,6 +62,11 @@ def _check_visits_together(names: list[str], seen: Array) -> None:
                 f"Nobody has an outcome at both '{names[first]}' and '{names[second]}', so the correlation between "
                 "those visits cannot be estimated. Leave one of them out, or merge the two."
             )
+
+
+def _in_words(mean: float, sd: float) -> str:
+    decimals = shared_decimals([(mean, mean - sd, mean + sd)]) if sd > 0 else 2
+    return f"mean {format_fixed(mean, decimals)} (SD {format_fixed(sd, decimals)})"
 
 
 class Continuous(Modelled):
@@ -149,7 +154,7 @@ class Continuous(Modelled):
 
     def describe(self, data: Dataset) -> list[dict[str, Any]]:
         return [
-            {"n": round(n), "mean": mean, "sd": sd, "text": f"mean {format_number(mean)} (SD {format_number(sd)})"}
+            {"n": round(n), "mean": mean, "sd": sd, "text": _in_words(mean, sd)}
             for n, mean, sd in (moments(by_visit(a.outcome["y"])[:, -1], a.weight) for a in data.known_by_arm())
         ]
 

@@ -9,8 +9,9 @@ from trialbayes.families.model import Absolute, Check, RowModel, Slopes
 from trialbayes.families.newton import Derivatives
 from trialbayes.families.overall import OverallRisk
 from trialbayes.families.standardise import chunks, standardise
-from trialbayes.priors.mixture import Mixture, added_pairs
+from trialbayes.priors.mixture import Mixture
 
+_ALMOST = 1 - 1e-15  # keeps a risk that rounds to 1 from an infinite density
 _EVENTS_AN_ARM, _EVENTS_A_COEFFICIENT = 5, 10
 
 
@@ -76,12 +77,22 @@ class Logistic(RowModel):
         precision[:first, :first] -= replaced[1]
         return gradient, precision
 
+    def log_risks_prior(self, draws: Array) -> Array:
+        """The same, with control's own shape."""
+        control = self.risks(draws)[:, 0] * _ALMOST
+        return self.log_uniform_risks(draws) + xlogy(self.control_shape - 1, control * (1 - control))
+
+    def risks_prior_derivatives(self, parameters: Array) -> Derivatives:
+        """The shape's slight curvature is left out."""
+        (gradient, precision), control = self.uniform_risks_derivatives(parameters), self.risks(parameters[None])[0, 0]
+        by_risk = (self.control_shape - 1) * (1 / control - 1 / (1 - control * _ALMOST))
+        return gradient + by_risk * self.risk_slopes(parameters)[0], precision
+
     def log_prior(self, prior: Mixture, draws: Array) -> Array:
         if not prior.absolute:
             return super().log_prior(prior, draws)
         risks = self.risks(draws)
-        pairs = xlogy(added_pairs(prior, self.data.sizes()), risks * (1 - risks)).sum(axis=1)
-        return self.log_uniform_risks(draws) + pairs + prior.joint_log_density(risks[:, 1:] - risks[:, :1])
+        return self.log_risks_prior(draws) + prior.joint_log_density(risks[:, 1:] - risks[:, :1])
 
     def absolute(self, draws: Array, rng: np.random.Generator, scale: Array | float | None = None) -> Absolute:
         return {("risk", ""): self.risks(self.population(draws, scale))}

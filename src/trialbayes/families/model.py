@@ -59,6 +59,7 @@ class Model:
     n_extra = 0
     # Set where the subgroups have the hierarchical prior, so that groups get a fixed one.
     fixed_group_sd: float | None = None
+    control_shape = 1.0  # of control's beta prior, beneath a prior on the risk difference
     overall_risk: OverallRisk | None = None  # in place of a normal prior on the intercept
 
     def __init__(self, data: Dataset, subgroup: str | None = None, shrink: bool = False, merge: bool = True) -> None:

@@ -98,6 +98,10 @@ class Outcome(Settings):
         """Whether its model can be fitted under a prior on the risk difference."""
         return False
 
+    def control_shape(self, sizes: Array) -> float:
+        """Beneath any such prior, control's risk is Beta(a, a) with this a, and every other arm's is uniform."""
+        return 1.0
+
     def marginal_measure(self, adjusted: bool) -> str | None:
         """The ratio that carries the effect on a whole population over to another control risk."""
         return self.model_measure if self.has_event and self.scale.is_ratio and not adjusted else None

@@ -50,7 +50,7 @@ def jobs(study: Study) -> Iterator[Job]:
 def _to_fit(analysis: Analysis, prior_names: list[str]) -> dict[str, Any]:
     """The outcome's keys that can change a fit under these priors."""
     priors = {name: prior for name, prior in (analysis.outcome.priors or {}).items() if name in prior_names}
-    is_built = any(prior.needs_important or prior.rule == "at_margin" for prior in priors.values())
+    is_built = any(prior.needs_important or prior.rule in ("at_margin", "uniform") for prior in priors.values())
     built_from = {"important", "hoped_for", "margin"} if is_built else set()
     left_out = WORDS | QUESTIONS - built_from | {"replay", "priors"}
     keys = {name: value for name, value in analysis.outcome.dump().items() if name not in left_out}

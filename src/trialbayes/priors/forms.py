@@ -31,7 +31,7 @@ Rule = Literal[
 RULES: tuple[str, ...] = get_args(Rule)
 # Priors that stand for no belief. Their names cannot be given to others.
 REFERENCES = ("flat", "weak", "uniform", "at_margin")
-ZAMPIERI = tuple(rule for rule in RULES if "_" in rule)
+ZAMPIERI = tuple(rule for rule in RULES if rule.endswith(("_weak", "_moderate", "_strong")))
 
 _FORMS = (
     {"rule"},

@@ -142,12 +142,3 @@ class Mixture:
 
 FLAT = Mixture()
 UNIFORM = Mixture(absolute=True)
-
-
-def added_pairs(prior: Mixture, sizes: Array) -> Array:
-    """The events, and as many non-events, that a prior on the risks adds to each arm beyond a uniform prior's one.
-
-    One event raises a small control's risk more than a larger treatment arm's, which would favour non-inferiority. So
-    `uniform` gives a treatment arm that is k times the size of control k of each.
-    """
-    return np.maximum(sizes / sizes[0] - 1, 0) * prior.is_flat

@@ -41,6 +41,7 @@ class Context:
     hoped_for: float | None = None
     # The same on the risk difference, where a prior can be put on that. An effect is known on one of the two only.
     absolute: "Context | None" = None
+    has_margin: bool = False  # also where it is on neither measure
     primary: str = "weak"  # the rule that leads the default priors
 
     @property
@@ -52,11 +53,16 @@ class Context:
         return self.n * (self.se / sd) ** 2 if self.n and self.se else None
 
 
+def _built_from(context: Context, strength: str) -> tuple[str, ...]:
+    """The effects that may size a named prior, in order of precedence. Zampieri's have a strength, and no margin."""
+    return ("margin",) if not strength and (context.has_margin or context.margin) else ("hoped_for", "important")
+
+
 def default_priors(context: Context) -> dict[str, Prior]:
     """The first is the primary one."""
     scales = [context, *filter(None, [context.absolute])]
     rules = [rule for rule in (context.primary, "flat", "weak") if rule != "weak" or context.weak_sd is not None]
-    if any(effect is not None for each in scales for effect in (each.margin, each.hoped_for, each.important)):
+    if any(getattr(each, effect) is not None for each in scales for effect in _built_from(context, "")):
         rules += ["sceptical", "enthusiastic", "pessimistic"]
     return {rule: Prior.model_validate(rule) for rule in rules}
 
@@ -64,6 +70,15 @@ def default_priors(context: Context) -> dict[str, Prior]:
 def outweighs(written: Prior, prior: Mixture, context: Context) -> bool:
     """Whether a prior whose width nobody chose holds more information than the trial. `context` is on its measure."""
     return written.needs_important and context.se is not None and prior.sd < context.se
+
+
+def control_prior_words(shape: float) -> list[str]:
+    """For priors on the risks, where control's is not quite uniform."""
+    words = (
+        f"Control is the smaller arm, so priors on the risks give its risk Beta({shape:.2f}, {shape:.2f}) in place of "
+        "a uniform distribution, which would favour non-inferiority."
+    )
+    return [words] * (shape < 0.95)
 
 
 def expand(priors: dict[str, Prior]) -> dict[str, Prior]:
@@ -164,13 +179,14 @@ def _by_rule(rule: str, context: Context) -> Mixture:
                 f"Zampieri's neutral priors are for ratios. Give a prior on the {context.scale.name} an `sd`."
             )
         return Mixture.normal(0, _NEUTRAL_LOG_SD[strength])
-    for effect in ("margin", "hoped_for", "important")[bool(strength) :]:
+    for effect in _built_from(context, strength):
         for own in (context, *filter(None, [context.absolute])):
             if (value := getattr(own, effect)) is not None:
                 centre = _CENTRES["margin" if effect == "margin" else "benefit"][belief] * value
                 prior = Mixture.normal(centre, abs(value) / ndtri(1 - _BEYOND_NULL[strength or "strong"]))
                 return replace(prior, absolute=own is not context)
+    sources = "`important` or `hoped_for`" if strength or not context.has_margin else "`margin`"
     raise UserError(
-        f"The prior `{rule}` is built from `hoped_for`, the effect that the trial was sized for, or else from "
-        f"`important`. Give one of them as {'an' if context.scale.name[0] == 'o' else 'a'} {context.scale.name}."
+        f"The prior `{rule}` is built from {sources}, on the {context.scale.name}. Give that, or write the prior in "
+        "numbers."
     )

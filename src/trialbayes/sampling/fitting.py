@@ -130,7 +130,7 @@ class Fitter:
             tries = f"{attempt + 1} attempt{'s' * bool(attempt)}"
             failed = replace(failed, diagnostics=fit.diagnostics, reason=f"After {tries}, {'; '.join(faults)}.")
             shortfall = fit.diagnostics.shortfall(self.gate)
-            if attempt and shortfall > _HOPELESS:
+            if level and shortfall > _HOPELESS:
                 break
             if not divergences:
                 # R-hat may fail on a slow nuisance parameter, such as a dispersion near 0, whatever the effect's ESS.

@@ -19,7 +19,7 @@ from cmdstanpy import CmdStanModel
 from trialbayes.core.digests import derive_seed
 from trialbayes.core.scale import Array
 from trialbayes.families.model import NUISANCE_SD, Model
-from trialbayes.priors.mixture import Mixture, added_pairs
+from trialbayes.priors.mixture import Mixture
 from trialbayes.sampling.coordinates import Coordinates
 
 CHAINS = 4
@@ -86,15 +86,20 @@ class Sampler:
         }
         priors |= {"arm_levels": model.design.arm_levels}
         varying = {"n_varying": len(model.varying), "varying": model.varying + 1, "scale_prior": model.scale_prior}
-        return _as_json({"family": model.stan_family, "power": model.power} | sizes | data | priors | varying)
+        return _as_json(
+            {"family": model.stan_family, "power": model.power, "control_shape": model.control_shape}
+            | sizes
+            | data
+            | priors
+            | varying
+        )
 
     @contextmanager
     def _files(self, prior: Mixture, coordinates: Coordinates) -> Iterator[Path]:
         """Stan's data file, in a private folder that goes when the fit ends, because it holds participant rows."""
         prior = prior.scaled(1 / self.model.unit)
         mixture: dict[str, Any] = {"prior_weight": prior.weights, "prior_mean": prior.means, "prior_sd": prior.sds}
-        added = added_pairs(prior, self.model.data.sizes()) if prior.absolute else np.zeros(0)
-        mixture |= {"n_components": len(prior.weights), "on_risks": int(prior.absolute), "added_pairs": added}
+        mixture |= {"n_components": len(prior.weights), "on_risks": int(prior.absolute)}
         own = _as_json(mixture | coordinates.stan_data())
         with tempfile.TemporaryDirectory(prefix="trialbayes-") as folder:
             data = Path(folder) / "data.json"

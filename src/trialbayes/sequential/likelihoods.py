@@ -11,7 +11,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from trialbayes.core.scale import Array
-from trialbayes.priors.mixture import UNIFORM, added_pairs
 
 # From a likelihood to the posterior mean of each level's squared distance from its `start`, under the prior at hand.
 Misfit = Callable[["Totals"], Array]
@@ -96,13 +95,12 @@ class Binomial(Totals):
         return _log_uniform_overall(level, self.size)
 
     def under_uniform_risks(self) -> Totals:
-        pairs = 1 + added_pairs(UNIFORM, self.size)
-        return _Beta(self.y + pairs, self.size + 2 * pairs)
+        return _Beta(self.y + 1, self.size + 2)
 
 
 @dataclass(frozen=True)
 class _Beta(Binomial):
-    """Its added events and non-events are the whole prior."""
+    """Its added event and non-event in each arm are the whole prior."""
 
     def log_overall_prior(self, level: Array) -> Any:
         return 0.0

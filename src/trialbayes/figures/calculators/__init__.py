@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from trialbayes.core.errors import UserError
 from trialbayes.figures.calculators import bayes_factor, distributions, null_world, proportion, two_approaches, updating
 from trialbayes.figures.style import GREY, Drawing
 
@@ -20,6 +21,8 @@ _DRAWERS: dict[str, Callable[[dict[str, Any], dict[str, Any]], Iterator[Drawing]
 
 
 def draw_calculator(summary: dict[str, Any], simulated: bool = False) -> Iterator[Drawing]:
+    if summary["type"] not in _DRAWERS:
+        raise UserError("This result has no figure. Put its outcome in a trial file, and run that.")
     for drawing in _DRAWERS[summary["type"]](summary["plot"], summary["numbers"]):
         if simulated:
             drawing.figure.suptitle("Invented numbers, not real data", x=0.99, ha="right", size=7.5, color=GREY)
