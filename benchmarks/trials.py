@@ -57,6 +57,10 @@ def outcome_of(kind: str, **keys: object) -> Modelled:
     return load_modelled({"type": kind, "column": "y", **own, **keys})
 
 
+def categories(codes: np.ndarray) -> Categories:
+    return Categories(codes, [*map(str, np.unique(codes))])
+
+
 def as_dataset(
     arm: np.ndarray,
     outcome: dict[str, np.ndarray],
@@ -64,12 +68,9 @@ def as_dataset(
     group: np.ndarray | None = None,
     grouping: str = "",
 ) -> Dataset:
-    data = Dataset(["0", "1"], arm, np.ones(len(arm)), {k: v.astype(float) for k, v in outcome.items()}, covariates)
-    return (
-        data
-        if group is None
-        else replace(data, group=Categories(group, [*map(str, np.unique(group))]), grouping=grouping)
-    )
+    columns = {name: values.astype(float) for name, values in outcome.items()}
+    data = Dataset(categories(arm).names, arm, np.ones(len(arm)), columns, covariates)
+    return data if group is None else replace(data, group=categories(group), grouping=grouping)
 
 
 def stan_program(threads: int = 1) -> Program:

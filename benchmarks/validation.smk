@@ -1,55 +1,49 @@
 # The simulations that take too long for the tests. From the checkout, with .venv active:
-#     snakemake --snakefile benchmarks/validation.smk calibration coverage
+#     snakemake --snakefile benchmarks/validation.smk --cores all calibration error_rates
 
-import json
 import sys
 from pathlib import Path
 
 from trialbayes.core.digests import digest_path, digest_value
-from trialbayes.core.files import PACKAGE, shipped
+from trialbayes.core.files import shipped
 
 sys.path.insert(0, workflow.basedir)
 import calibration
-import intervals
+from error_map import cells, rates, summary
+from fingerprint import digest_code
 
-STAN = digest_path(shipped("stan"))
-SOURCE = sorted([*PACKAGE.rglob("*.py"), *Path(workflow.basedir).glob("*.py")])
-# Simulations are taken up again after an interruption, but never after a change to the code.
-WORK = "results/validation/" + digest_value([STAN, *map(digest_path, SOURCE)])[:12]
-
-
-def gather(paths, target):
-    rows = [row for path in paths for row in json.loads(Path(path).read_text())]
-    Path(target).write_text(f'{{"stan": "{STAN}", "results": [\n' + ",\n".join(map(json.dumps, rows)) + "\n]}\n")
+STAN, PYTHON = digest_path(shipped("stan")), digest_code("calibration")
+# Simulations are taken up again after an interruption, but never after a change to the code that they run.
+CALIBRATION = "results/validation/calibration/" + digest_value([STAN, PYTHON])[:12]
+MAP = "results/validation/error_rates/" + digest_value([STAN, digest_code("error_map.__main__")])[:12]
 
 
 rule calibration:
     input:
-        [f"{WORK}/{name}.{sampler}.json" for name, case in calibration.CASES.items() for sampler in case.samplers],
+        expand(f"{CALIBRATION}/{{name}}.json", name=calibration.CASES),
     run:
-        gather(input, "benchmarks/calibration.json")
+        rows = ",\n".join(Path(path).read_text() for path in input)
+        text = f'{{"stan": "{STAN}", "python": "{PYTHON}", "results": [\n{rows}\n]}}\n'
+        Path("benchmarks/calibration.json").write_text(text)
 
 
-rule coverage:
+rule error_rates:
     input:
-        expand(f"{WORK}/coverage/{{name}}.json", name=intervals.CASES),
+        expand(f"{MAP}/{{job}}.csv", job=cells.JOBS),
     run:
-        gather(input, "benchmarks/coverage.json")
+        rates.write(rates.STORED, [rate for path in input for rate in rates.read(Path(path))])
+        summary.renew_manual()
 
 
 rule calibrate:
-    input:
-        "benchmarks/calibration.py",
     output:
-        f"{WORK}/{{name}}.{{sampler}}.json",
+        f"{CALIBRATION}/{{name}}.json",
     shell:
-        "{sys.executable:q} {input} {wildcards.name} {wildcards.sampler} {output}"
+        "{sys.executable:q} benchmarks/calibration.py {wildcards.name} {output}"
 
 
-rule cover:
-    input:
-        "benchmarks/intervals.py",
+rule map_cells:
     output:
-        f"{WORK}/coverage/{{name}}.json",
+        f"{MAP}/{{job}}.csv",
     shell:
-        "{sys.executable:q} {input} {wildcards.name} {output}"
+        "cd benchmarks && {sys.executable:q} -m error_map {wildcards.job} ../{output}"
