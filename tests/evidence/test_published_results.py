@@ -125,6 +125,13 @@ def test_a_ratios_centre_is_a_ratio_and_the_level_counts(study):
     assert benefit(study.build()) == approx([0.993, 0.953], abs=6e-4)
 
 
+def test_a_trailing_zero_changes_no_result(study):
+    keys = "type: estimate, measure: odds_ratio, event_is: bad, interval: [0.02, 0.95], level: 0.95, priors: [flat]"
+    outcomes = f"{{short: {{{keys}, estimate: 0.2}}, long: {{{keys}, estimate: 0.20}}}}"
+    study.write("config/trials/t.yaml", f"arm: {{control: c, treatment: t}}\noutcomes: {outcomes}")
+    assert study.build().table("effects", prior="flat")["estimate"].tolist() == approx([0.2, 0.2], abs=1e-3)
+
+
 def test_an_estimate_on_the_side_of_harm(study):
     study.trial({"y": estimate("odds_ratio", 1.27, 0.99, 1.63, important=0.8, control_risk=0.49)}).build()
     assert study.table("effects", measure="odds_ratio")["prior"].tolist()[1:] == [

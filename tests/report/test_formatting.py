@@ -11,10 +11,11 @@ from trialbayes.core.formatting import (
     format_p,
     format_parts,
     format_probability,
+    format_rough,
     format_share,
     shared_decimals,
 )
-from trialbayes.core.row_text import effect_text
+from trialbayes.core.row_text import effect_text, with_decimals
 
 
 def read(text):
@@ -96,6 +97,27 @@ def test_nothing_prints_as_zero_or_strays_by_a_hundredth_of_the_interval(estimat
     for value, text in zip(values, format_parts(*values), strict=True):
         assert abs(read(text) - value) <= half / 100
         assert read(text) or abs(value) < half * 1e-6
+
+
+def column(measure, *rows):
+    keys = ("arm", "estimate", "lower", "upper", "mcse")
+    effects = [{"measure": measure} | dict(zip(keys, row, strict=False)) for row in rows]
+    return [effect_text(row) for row in with_decimals({"effects": effects})["effects"]]
+
+
+def test_monte_carlo_noise_adds_no_places_and_the_arms_share_theirs():
+    rows = [("low", 0.00003, -0.09437, 0.09377, 0.0005), ("high", 0.35, 0.1612, 0.5218)]
+    assert column("risk_difference", *rows) == ["0.00% (−9.44% to 9.38%)", "35.00% (16.12% to 52.18%)"]
+    assert column("risk_difference", rows[0][:4]) == ["0.003% (−9.437% to 9.377%)"]
+
+
+def test_a_ratios_tiny_limit_or_great_width_leaves_other_rows_alone():
+    rows = [("t", 0.12, 0.0004, 0.9), ("t", 2.22, 1.45, 3.4), ("t", 167.46, 32.4, 1317.99)]
+    assert column("odds_ratio", *rows) == ["0.12 (0.0004 to 0.90)", "2.22 (1.45 to 3.40)", "167 (32 to 1,318)"]
+
+
+def test_a_great_many_participants_have_no_exponent():
+    assert format_rough(10_234_567) == "10,000,000"
 
 
 def test_an_earlier_trial_with_no_finite_estimate_shows_only_its_limits():

@@ -1,7 +1,7 @@
 """The one formatter for every number that a person reads."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 MISSING = "–"
 # An estimate and its limits. A table holds an infinite limit as a gap.
@@ -90,7 +90,8 @@ def format_number(value: float | None, *, digits: int = 3) -> str:
 
 def format_rough(value: float) -> str:
     """Two significant digits, for what rests on an approximation: 6,800 and not 6,783."""
-    return format_number(float(f"{value:.2g}"), digits=2)
+    rough = float(f"{value:.2g}")
+    return format_count(rough) if _PLAIN_SIZES[1] <= rough < 1e12 else format_number(rough, digits=2)
 
 
 def _closed(interval: Interval, ratio: bool) -> tuple[float, float, float]:
@@ -114,17 +115,19 @@ def _usual_decimals(estimate: float, lower: float, upper: float, ratio: bool) ->
     return max(customary, _decimals_for(width, 2), min(_decimals_for(estimate, 2), 4))
 
 
-def shared_decimals(intervals: Iterable[Interval], *, ratio: bool = False) -> int:
+def shared_decimals(intervals: Iterable[Interval], *, ratio: bool = False, noise: Sequence[float] = ()) -> int:
     """The decimal places of intervals that are read side by side: those of the narrowest.
 
-    They gain a place or two where rounding would make a number 0, or hide on which side of 1 a ratio's limit lies.
+    They gain a place or two where rounding would hide on which side of no effect a difference or a ratio's limit lies,
+    unless it is within that interval's Monte Carlo `noise` of no effect.
     """
     closed = [_closed(interval, ratio) for interval in intervals]
     usual = max((_usual_decimals(*interval, ratio) for interval in closed), default=0)
-    distances = [value for interval in closed for value in interval]
-    if ratio:
-        distances += [limit - 1 for interval in closed for limit in interval[1:]]
-    return max((_decimals_to_tell(distance, usual) for distance in distances), default=usual)
+    needed = [usual]
+    for interval, unclear in zip(closed, noise or [0.0] * len(closed), strict=True):
+        distances = [limit - 1 for limit in interval[1:]] if ratio else interval
+        needed += [_decimals_to_tell(distance, usual) for distance in distances if abs(distance) > unclear]
+    return max(needed)
 
 
 def _decimals_to_tell(distance: float, decimals: int) -> int:
@@ -145,13 +148,16 @@ def format_parts(
     estimate: float, lower: float | None, upper: float | None, *, ratio: bool = False, decimals: int | None = None
 ) -> tuple[str, str, str]:
     """An estimate and its limits, to the `decimals` that they share with the rows beside them, or else to their own."""
-    interval = (estimate, lower, upper)
     if decimals is None:
-        decimals = shared_decimals([interval], ratio=ratio)
+        decimals = shared_decimals([(estimate, lower, upper)], ratio=ratio)
+    estimate, lower, upper = _closed((estimate, lower, upper), ratio)
     # Between identical arms, integration leaves a difference that even the extra places would not show.
     if not (ratio or round(estimate, decimals + _MOST_EXTRA_DECIMALS)):
-        interval = (0.0, lower, upper)
-    first, second, third = (format_fixed(value, decimals, ratio) for value in _closed(interval, ratio))
+        estimate = 0.0
+    # A very large and wide ratio has no use for the decimals of its neighbours.
+    if ratio and lower >= 10 and upper - lower >= 100:
+        decimals = 0
+    first, second, third = (format_fixed(value, decimals, ratio) for value in (estimate, lower, upper))
     return first, second, third
 
 

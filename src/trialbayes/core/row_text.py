@@ -31,7 +31,7 @@ _PRIOR_NOTES = {
 _SHARES = ("risk", "probability")
 # Rows are read side by side where they agree in these columns. The last visit's row is also a row of effects.
 _SIDE_BY_SIDE = {
-    ("effects", "visits"): ("arm", "versus", "measure"),
+    ("effects", "visits"): ("measure",),
     ("subgroups",): ("arm", "measure"),
     ("absolute_effects",): ("arm", "versus", "prior"),
     ("earlier_trials",): ("prior",),
@@ -58,15 +58,25 @@ def _interval(row: Row, centre: str) -> Interval:
     return estimate, lower, upper
 
 
+def _noise(row: Row) -> float:
+    """How far other draws might move its numbers, in the units in which they are printed."""
+    error = max(row.get(key) or 0.0 for key in ("mcse", "lower_mcse", "upper_mcse"))
+    if _measure(row).endswith("_ratio"):
+        # Only a limit near 1 matters, and a far one has a larger error.
+        near = min(("lower", "upper"), key=lambda key: abs(math.log(row.get(key) or math.inf)))
+        error = row.get(f"{near}_mcse") or 0.0
+    return 3 * error * (100 if in_points(_measure(row)) else 1)
+
+
 def decimals_of(rows: list[Row], centre: str = "estimate") -> int:
     """For rows on one measure."""
     measure = _measure(rows[0])
     if measure in _SHARES:
         return max(share_decimals(row[centre] or 0) for row in rows)
-    intervals = [_interval(row, centre) for row in rows]
     # An estimate with no limits says nothing of the standard error.
-    limited = [interval for interval in intervals if interval[1:] != (None, None)]
-    return shared_decimals(limited or intervals, ratio=measure.endswith("_ratio"))
+    limited = [row for row in rows if _interval(row, centre)[1:] != (None, None)] or rows
+    intervals, noise = [_interval(row, centre) for row in limited], [_noise(row) for row in limited]
+    return shared_decimals(intervals, ratio=measure.endswith("_ratio"), noise=noise)
 
 
 def with_decimals(tables: Tables) -> Tables:
@@ -91,6 +101,9 @@ def effect_parts(row: Row, centre: str = "estimate") -> tuple[str, ...]:
     decimals = row["decimals"] if "decimals" in row else decimals_of([row], centre)
     if measure in _SHARES:
         return tuple(format_share(value, decimals=decimals) for value in (estimate, lower, upper)[:count])
+    # A sampled difference that is too small to print, and that its draws cannot tell from none, is none.
+    if measure.endswith("_difference") and abs(estimate) < _noise(row) and not round(estimate, decimals):
+        estimate = 0.0
     parts = format_parts(estimate, lower, upper, ratio=measure.endswith("_ratio"), decimals=decimals)
     texts = [part + "%" * in_points(measure) for part in parts[:count]]
     # A gap in a table is an estimate that is infinite or undefined.

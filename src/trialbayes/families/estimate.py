@@ -1,9 +1,8 @@
 """A published estimate and its interval, taken as a likelihood on the link scale."""
 
-from typing import Any, Self
+from typing import Self
 
 from pydantic import Field, model_validator
-from pydantic.json_schema import SkipJsonSchema
 
 from trialbayes.core.formatting import format_number
 from trialbayes.core.scale import Measure
@@ -25,15 +24,6 @@ class Estimate(Outcome):
     """The control arm's risk, to restate a ratio as a risk difference."""
     n: Size | None = None
     """The participants behind the estimate, over both arms."""
-    # The estimate and its limits as typed, because their last digits say how they were rounded.
-    printed: SkipJsonSchema[tuple[str, ...]] = ()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _keep_digits(cls, keys: Any) -> Any:
-        if isinstance(keys, dict) and "printed" not in keys and isinstance(keys.get("interval"), list | tuple):
-            return keys | {"printed": [str(value) for value in (keys.get("estimate"), *keys["interval"])]}
-        return keys
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -64,7 +54,7 @@ class Estimate(Outcome):
         return from_interval(self.scale, self.estimate, self.interval, self.level)
 
     def likelihood(self) -> Published:
-        return read_interval(self.scale, self.estimate, self.interval, self.level, self.printed)
+        return read_interval(self.scale, self.estimate, self.interval, self.level)
 
     def notes(self) -> list[str]:
         middle, se = interval_moments(self.scale, self.interval, self.level)

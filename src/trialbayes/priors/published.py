@@ -97,22 +97,22 @@ class Published:
         return -(z**2) / 2 - self.skew * bend - np.log1p(self.skew * z / 2 * (1 - bend**2))
 
 
-def _rounding_explains(scale: Scale, printed: tuple[str, ...]) -> bool:
-    """Whether an interval that is symmetric about its estimate could have been printed so."""
-    values = np.array([float(text) for text in printed])
-    halves = np.array([0.5 * 10.0 ** int(Decimal(text).as_tuple().exponent) for text in printed])
-    least, most = scale.to_link(values - halves), scale.to_link(values + halves)
+def _rounding_explains(scale: Scale, printed: tuple[float, ...]) -> bool:
+    """Whether an interval that is symmetric about its estimate could have been printed so.
+
+    Trailing zeros are easily lost, so all three are taken to have the decimals of the most precise.
+    """
+    last_place = min(0, *(int(Decimal(str(value)).normalize().as_tuple().exponent) for value in printed))
+    values, half = np.array(printed), 0.5 * 10.0**last_place
+    least, most = scale.to_link(values - half), scale.to_link(values + half)
     return bool(least[0] <= most[1:].mean() and least[1:].mean() <= most[0])
 
 
-def read_interval(
-    scale: Scale, estimate: float, interval: tuple[float, float], level: float, printed: tuple[str, ...] = ()
-) -> Published:
-    """`printed` are the three numbers as typed, whose last digits say how they were rounded."""
+def read_interval(scale: Scale, estimate: float, interval: tuple[float, float], level: float) -> Published:
     centre, se = from_interval(scale, estimate, interval, level)
     limits = scale.to_link(np.array(interval))
     shift = centre - limits.mean()
-    rounded = _rounding_explains(scale, printed or tuple(map(str, (estimate, *interval))))
+    rounded = _rounding_explains(scale, (estimate, *interval))
     same_verdict = (np.sign(limits + shift) * np.sign(limits) >= 0).all()
     if same_verdict and abs(shift) < se * (_SLIGHT if rounded else _NEGLIGIBLE):
         return Published(centre, se)
