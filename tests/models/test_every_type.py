@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 import simulated
 from pytest import approx
@@ -176,3 +177,16 @@ def test_the_fast_sampler_agrees_with_nuts(kind, program):
     # Two independent medians at an ESS of 10,000 differ by 0.018 SD, and two 10% quantiles by 0.024.
     found, expected = (np.quantile(fit.parameters[..., 0], [0.1, 0.5, 0.9]) for fit in (fast, slow))
     assert found == approx(expected, abs=0.07 * slow.parameters[..., 0].std())
+
+
+def test_a_small_wide_arm_leaves_the_others_their_own_variance():
+    rng, arm = np.random.default_rng(1), np.repeat([0, 1, 2], [300, 300, 60])
+    frame = pd.DataFrame({"arm": arm, "y": 1.0 * np.digitize(rng.logistic(0, np.where(arm == 2, 4, 1)), [-1, 0, 1.2])})
+    outcome = simulated.outcome("ordinal")
+    with_third, without = (
+        frequentist_analysis(outcome, [simulated.dataset(rows, adjusted=False)], 0.95).tables["effects"][0]["se"]
+        for rows in (frame, frame[arm < 2])
+    )
+    assert outcome.model(simulated.dataset(frame, adjusted=False)).power < 0.7 and with_third == approx(
+        without, rel=0.05
+    )

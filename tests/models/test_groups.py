@@ -1,15 +1,17 @@
 """Sites, clusters and small strata. Expected values are from `reference/scripts/groups.R`."""
 
 import numpy as np
+import pandas as pd
 import public_data
 import pytest
 import simulated
+import statsmodels.api as sm
 from agreement import assert_agrees, example
 from pytest import approx
 from scipy import stats
 from simulated_groups import matched_clusters, small_strata, uneven_strata
 
-from trialbayes.evidence.frequentist import fit_classically
+from trialbayes.evidence.frequentist import fit_classically, frequentist_analysis
 from trialbayes.families.design import Design
 
 INDO = {"type": "binary", "column": "outcome", "event": "1_yes", "event_is": "bad", "priors": ["flat"]}
@@ -155,3 +157,36 @@ def test_every_two_levels_of_a_factor_have_the_same_prior_on_their_difference():
     rows = small_strata(strata=4, size=20).assign(x=0.0)
     levels = Design(simulated.dataset(rows), intercept=True).x[::20, 2:]
     assert ((levels[:, None] - levels) ** 2).sum(axis=-1) == approx(1 - np.eye(4))
+
+
+def allocated_differently(kind):
+    """Three in four are treated where the risk is high, and half elsewhere, so the crude effect has the wrong sign."""
+    number, centre = np.arange(960), np.repeat(np.arange(24), 40)
+    arm = 1 * np.where(centre < 12, number % 4 > 0, number % 2 > 0)
+    eta = np.where(centre < 12, 1.5, -1.5) - 0.3 * arm
+    return pd.DataFrame({"arm": arm, "f": centre, **simulated.outcome_columns(kind, eta, np.random.default_rng(1))})
+
+
+@pytest.mark.parametrize(("kind", "measure"), [("binary", "risk_difference"), ("count", "rate_difference")])
+def test_blocks_that_were_allocated_differently_do_not_confound_the_arms(study, kind, measure):
+    rows = allocated_differently(kind)
+    outcome = {"type": kind, **simulated.KEYS[kind], "factors": ["f"], "priors": ["flat"]}
+    classical, flat = (
+        study.quickly().trial({"y": outcome}, rows).build().table("effects", measure=measure).to_dict("records")
+    )
+    family = sm.families.Binomial() if kind == "binary" else sm.families.NegativeBinomial(alpha=0.5)
+    x = np.column_stack([rows["arm"], pd.get_dummies(rows["f"])])
+    fit = sm.GLM(rows["y"], x, family, exposure=rows.get("exposure")).fit().params.to_numpy()
+    expected = np.diff([family.link.inverse(fit[1:] + shift).mean() for shift in (0, fit[0])])[0]
+    assert rows.groupby("arm")["y"].mean().diff()[1] > 0 > expected
+    assert [classical["estimate"], flat["estimate"]] == approx([expected] * 2, abs=0.3 * classical["se"])
+
+
+def test_an_arm_with_no_events_does_not_take_the_sites_from_the_others():
+    rows = allocated_differently("binary")
+    expected = sm.Logit(rows["y"], np.column_stack([rows["arm"], pd.get_dummies(rows["f"])])).fit(disp=0)
+    rows = pd.concat([rows, pd.DataFrame({"arm": 2, "f": range(24), "y": 0.0})]).rename(columns={"f": "site"})
+    data = simulated.dataset(rows, adjusted=False, grouping="site")
+    row = frequentist_analysis(simulated.outcome("binary"), [data], 0.95).tables["effects"][0]
+    assert "Firth" in row["method"]
+    assert np.log(row["estimate"]) == approx(expected.params.iloc[0], abs=0.25 * expected.bse.iloc[0])

@@ -1,6 +1,7 @@
 """Non-inferiority, and questions that are put as risk differences."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import simulated
 from pytest import approx
@@ -162,3 +163,22 @@ def test_a_small_control_does_not_favour_non_inferiority(study, measure):
     factor = sceptic.pdf(difference).mean() * before / after
     assert study.row("bayes_factors")["bf10"] == approx(factor, rel=0.02)
     assert study.row("sensitivity")["status"] == "ok"
+
+
+@pytest.mark.parametrize(("control", "treated", "events"), [(60, 60, 2), (30, 90, 4)])
+def test_a_survival_margin_in_points_is_not_favoured(study, control, treated, events):
+    """With no censoring this is a 2 x 2 table, whose score test does not show non-inferiority."""
+    rows = pd.DataFrame({"arm": [0] * control + [1] * treated, "y": 0, "time": 2.0})
+    rows.loc[control : control + events - 1, ["y", "time"]] = [(1, 0.2 * (k + 1)) for k in range(events)]
+    outcome = {"type": "survival", **simulated.KEYS["survival"], "margin": {"risk_difference": 0.1}}
+    study.trial({"y": outcome | {"priors": ["neutral_weak"]}}, rows).build()
+    classical, primary = study.table("effects", measure="risk_difference").to_dict("records")
+    assert classical["non_inferiority_p"] > 0.025 and 0.95 < primary["p_non_inferior"] < 0.975
+
+
+def test_a_critical_prior_interval_needs_a_significant_t(study):
+    summaries = {"c": {"n": 3, "mean": 0, "sd": 1}, "t": {"n": 3, "mean": 1.9, "sd": 1}}
+    study.quickly().trial({"y": {"type": "continuous", "more_is": "better", "summaries": summaries}}).build()
+    classical = study.row("effects", prior="frequentist")
+    assert classical["estimate"] / classical["se"] > 2 and classical["p_value"] > 0.05
+    assert "critical_lower" not in study.row("sensitivity")

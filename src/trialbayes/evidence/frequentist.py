@@ -36,6 +36,15 @@ def reported_measures(outcome: Outcome, adjusted: bool) -> tuple[str, ...]:
     return (outcome.scale.measure, *outcome.derived_measures(adjusted))
 
 
+def frequentist_model(outcome: Modelled, data: Dataset, subgroup: str | None = None) -> Model:
+    """Firth's penalty takes no varying intercepts, so where it is needed the sites become a factor."""
+    model = outcome.classical_model(data, subgroup=subgroup)
+    if not (data.group and data.grouping == "site" and Separation.of(model, maximum_likelihood(model)).effects):
+        return model
+    as_factor = replace(data, factors=data.factors | {"the site": data.group}, group=None, grouping="")
+    return outcome.classical_model(as_factor, subgroup=subgroup)
+
+
 def fit_classically(outcome: Modelled, model: Model) -> tuple[ClassicalFit, str]:
     """The fit, and the reason to withhold it if there is one."""
     plain = maximum_likelihood(model)
@@ -45,7 +54,7 @@ def fit_classically(outcome: Modelled, model: Model) -> tuple[ClassicalFit, str]
         return plain, "The data are separated, and no mixed model has a finite estimate then."
     else:
         fit = firth(model)
-        fit = replace(fit, method=fit.method + f"; {model.data.grouping}s are left out" * bool(model.design.n_groups))
+        fit = replace(fit, method=fit.method + "; blocks count only by their allocation" * bool(model.design.n_groups))
     if fit.df < 1:
         return fit, "The model has as many parameters as there are participants or clusters. Adjust for less."
     sound = (
@@ -132,7 +141,7 @@ def _group_rows(fits: list[tuple[Model, ClassicalFit]]) -> Iterator[Row]:
 
 def frequentist_analysis(outcome: Modelled, sets: list[Dataset], level: float) -> Frequentist:
     """Its table `marginal` holds the ratio from which absolute effects at other control risks follow."""
-    models = [outcome.classical_model(data) for data in sets]
+    models = [frequentist_model(outcome, data) for data in sets]
     fits, reasons = zip(*(fit_classically(outcome, model) for model in models), strict=True)
     model, arms = models[0], models[0].data.arms
     measures = reported_measures(outcome, model.adjusted)

@@ -8,7 +8,7 @@ from scipy.special import chdtrc, fdtrc
 
 from trialbayes.core.digests import derive_seed
 from trialbayes.core.tables import Row
-from trialbayes.evidence.frequentist import comparison_row, fit_classically
+from trialbayes.evidence.frequentist import comparison_row, fit_classically, frequentist_model
 from trialbayes.evidence.intervals import compare
 from trialbayes.evidence.marginals import Sampled
 from trialbayes.families.by_arm import model_effects
@@ -41,7 +41,7 @@ def _labels(outcome: Modelled, model: Model, column: str) -> list[Row]:
 
 def raw_rows(outcome: Modelled, data: Dataset, column: str, level: float) -> Iterator[Row]:
     """One model with an effect for each level, and Wald's test that an arm's are all equal."""
-    model = outcome.classical_model(data, subgroup=column)
+    model = frequentist_model(outcome, data, column)
     fit, reason = fit_classically(outcome, model)
     count, axes = len(model.data.subgroups[column].names), np.eye(model.n_effects)
     for index, labels in enumerate(_labels(outcome, model, column)):

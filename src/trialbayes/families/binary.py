@@ -58,13 +58,6 @@ class Binary(Discrete):
     def takes_absolute_priors(self) -> bool:
         return True
 
-    def control_shape(self, sizes: Array) -> float:
-        """One added event raises a small control's risk more than a larger arm's, which would favour non-inferiority.
-
-        So control gets as much a participant as the largest arm. Under a third, its intervals would not cover.
-        """
-        return float(max(sizes[0] / sizes.max(), 1 / 3)) if self.lead_scale != self.scale else 1.0
-
     def marginal_measure(self, adjusted: bool) -> str | None:
         return "marginal_odds_ratio" if adjusted else self.measure
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from trialbayes.core.scale import Array
 from trialbayes.families.dataset import Dataset
 
 BLOCK = "block"
@@ -31,12 +32,27 @@ def small_strata(data: Dataset) -> str:
     return name if compares_arms or len(data.arms) == 1 else ""
 
 
+def _allocation(data: Dataset, name: str) -> dict[str, Array]:
+    """Each treatment's share of a participant's block.
+
+    Without a coefficient for each block, arms would otherwise be compared across blocks that were allocated differently
+    (Mundlak, Econometrica 1978;46:69). Where all were allocated alike, these are constant and drop out.
+    """
+    codes = data.factors[name].codes
+    sizes = np.maximum(np.bincount(codes), 1)
+    return {
+        f"the share of each {name} given {data.arms[arm]}": (np.bincount(codes, data.arm == arm) / sizes)[codes]
+        for arm in range(1, len(data.arms))
+    }
+
+
 def with_blocks(data: Dataset) -> tuple[Dataset, str]:
     """The data with such a factor as their groups, and its name. There is one set of groups, so sites give way and
     become a factor, whereas clusters stay and the factor is left out."""
     if not (name := small_strata(data)):
         return data, ""
     factors = {other: factor for other, factor in data.factors.items() if other != name}
+    data = replace(data, covariates=data.covariates | _allocation(data, name))
     if data.grouping == "cluster":
         return replace(data, factors=factors), ""
     if data.group:

@@ -96,11 +96,13 @@ def maximum_likelihood(model: Model) -> ClassicalFit:
     return ClassicalFit(peak.at, embed(peak.covariance, ungrouped(model), model.size), model.name, peak.converged)
 
 
-def tempered(model: Model, fit: ClassicalFit) -> ClassicalFit:
-    """With the variance that the model's power gives its posteriors."""
-    if model.power == 1:
+def with_sandwich(model: Model, fit: ClassicalFit) -> ClassicalFit:
+    """Each contrast gets the larger of the model's variance and the sandwich estimate, where there is one."""
+    if not model.sandwich or model.power == 1:
         return fit
-    return replace(fit, covariance=fit.covariance / model.power, method=f"{fit.method} with a sandwich variance")
+    follows = fit.covariance[:, : model.n_effects] @ np.linalg.inv(model.sandwich.modelled)
+    covariance = fit.covariance + follows @ model.sandwich.excess @ follows.T
+    return replace(fit, covariance=covariance, method=f"{fit.method} with a sandwich variance")
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from trialbayes.families.dataset import Dataset
 from trialbayes.families.design import Design, merge_equal_rows
 from trialbayes.families.newton import Derivatives, climb
 from trialbayes.families.overall import OverallRisk
-from trialbayes.families.robust import is_lopsided, robust_power
+from trialbayes.families.robust import Sandwich, is_lopsided
 from trialbayes.priors.mixture import Mixture
 
 NUISANCE_SD = 10.0
@@ -112,12 +112,17 @@ class Model:
         raise NotImplementedError
 
     @cached_property
+    def sandwich(self) -> Sandwich | None:
+        """Where the model's own variances may be too small."""
+        is_plain = not self.design.n_groups and not self.data.subgroups
+        if not (self.assumes_spread and is_plain and is_lopsided(self.data)):
+            return None
+        return Sandwich.of(self.data, climb(self.log_likelihood, self.derivatives, self.start()), self.row_scores)
+
+    @cached_property
     def power(self) -> float:
         """To which the likelihood is raised in every posterior."""
-        is_plain = not self.design.n_groups and self.design.size and not self.data.subgroups
-        if not (self.assumes_spread and is_plain and is_lopsided(self.data)):
-            return 1.0
-        return robust_power(self.data, climb(self.log_likelihood, self.derivatives, self.start()), self.row_scores)
+        return self.sandwich.power if self.sandwich else 1.0
 
     def infinite_effects(self) -> bool | None:
         """Whether an effect's estimate is infinite, where the data say so more plainly than a fit does."""

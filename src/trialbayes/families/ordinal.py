@@ -13,7 +13,7 @@ from trialbayes.core.formatting import format_p
 from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Array
 from trialbayes.core.settings import Label
-from trialbayes.families.classical import ClassicalFit, penalised_peak, tempered
+from trialbayes.families.classical import ClassicalFit, penalised_peak, with_sandwich
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.discrete import Discrete
 from trialbayes.families.model import NUISANCE_SD, Absolute, Check, Model, RowModel, Slopes
@@ -191,7 +191,7 @@ class Ordinal(Discrete):
 
     def classical_fit(self, model: Model, plain: ClassicalFit) -> ClassicalFit:
         """As in linear regression, coefficients fitted to few participants leave too little residual spread."""
-        fit, count = super().classical_fit(model, tempered(model, plain)), model.design.n_fixed
+        fit, count = super().classical_fit(model, with_sandwich(model, plain)), model.design.n_fixed
         crowded = model.design.adjusted_for and model.n < _PEOPLE_A_COEFFICIENT * count
         if not crowded or model.data.grouping == "cluster":
             return fit

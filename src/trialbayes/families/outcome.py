@@ -49,7 +49,7 @@ Effect = float | Absolute
 
 # Keys that describe a result but cannot change a fit.
 WORDS = {"title", "note", "claims"}
-QUESTIONS = {"important", "hoped_for", "margin", "thresholds", "control_risks", "credible"}
+QUESTIONS = {"important", "hoped_for", "thresholds", "control_risks", "credible"}
 
 
 class Outcome(Settings):
@@ -99,8 +99,12 @@ class Outcome(Settings):
         return False
 
     def control_shape(self, sizes: Array) -> float:
-        """Beneath any such prior, control's risk is Beta(a, a) with this a, and every other arm's is uniform."""
-        return 1.0
+        """The events that a prior on the risks adds to control, where it adds one to every other arm.
+
+        One event raises a small control's risk more than a larger arm's, which would favour non-inferiority. So control
+        then gets as much a participant as the largest arm. With under a third, its intervals would not cover.
+        """
+        return float(max(sizes[0] / sizes.max(), 1 / 3)) if self.lead_scale != self.scale else 1.0
 
     def marginal_measure(self, adjusted: bool) -> str | None:
         """The ratio that carries the effect on a whole population over to another control risk."""

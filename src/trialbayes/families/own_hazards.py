@@ -15,8 +15,6 @@ from trialbayes.families.model import Model
 from trialbayes.families.partial_likelihood import RiskSets, running_sums
 from trialbayes.families.standardise import chunks
 
-# Spread evenly up to the horizon in every arm, so that no events is not a risk of exactly 0.
-_PRIOR_EVENTS = 0.5
 _PRIOR_JUMPS = 6
 # Spread over the trial's event times. It says when an arm with few events would have those that a draw expects of it.
 _BORROWED_EVENTS = 0.5
@@ -142,7 +140,7 @@ class OwnHazards:
         weights *= (rng.gamma(self.n_events, size=len(weights)) / weights.sum(axis=1))[:, None]
         return np.split(weights, np.cumsum(sizes)[:-1], axis=1)
 
-    def draw(self, draws: Array, rng: np.random.Generator) -> list[tuple[Array, Array]]:
+    def draw(self, draws: Array, prior_events: Array, rng: np.random.Generator) -> list[tuple[Array, Array]]:
         """For each arm, its cumulative hazard in every draw over each span of time up to the horizon, and those spans.
 
         It is the hazard of someone whose linear predictor is 0 without the arm.
@@ -152,7 +150,7 @@ class OwnHazards:
         weights = self._weights(effects + np.log([growth[:, 0] for growth in growths]).T, rng)
         curves = []
         for arm, pieces in enumerate(self.pieces):
-            prior = rng.gamma(_PRIOR_EVENTS / _PRIOR_JUMPS, size=(len(draws), _PRIOR_JUMPS))
+            prior = rng.gamma(prior_events[arm] / _PRIOR_JUMPS, size=(len(draws), _PRIOR_JUMPS))
             events = np.hstack([weights[arm][:, pieces.times <= self.horizon], prior])
             order = np.argsort(self.times[arm])
             hazards = running_sums((events * self.jumps[arm] / growths[arm][:, 1:])[:, order])

@@ -3,15 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import chdtrc
 
 from trialbayes.core.scale import Array
-from trialbayes.families.classical import ClassicalFit, Pivot, embed, ungrouped, wald
+from trialbayes.families.classical import ClassicalFit, embed, ungrouped
 from trialbayes.families.model import Model, RowModel
 from trialbayes.families.negative_binomial import NegativeBinomial
+from trialbayes.families.robust import is_lopsided
 
 _MANY = 50  # participants
-# Ratios of standard errors. Wald's interval still covers over 92% at the first.
-_NEGLIGIBLE, _GROSS = 1.08, 1.3
+_NEGLIGIBLE = 1.08  # a ratio of standard errors at which Wald's interval still covers over 92%
 
 
 def over_blocks(model: Model, plain: ClassicalFit) -> ClassicalFit:
@@ -30,11 +31,20 @@ def over_blocks(model: Model, plain: ClassicalFit) -> ClassicalFit:
     return replace(plain, covariance=covariance, df=df, method=f"{model.name} with a sandwich variance over blocks")
 
 
+def _one_dispersion_suits(model: NegativeBinomial, plain: ClassicalFit) -> bool:
+    """Whether the arms are of a size, and their dispersion is moderate and not shown to differ."""
+    eta, dispersion = model.design.predict(plain.parameters), np.exp(2 * plain.parameters[-1])
+    if is_lopsided(model.data) or dispersion > 1:
+        return False
+    rows = (model.weight * model.log_densities(eta, extra) for extra in np.linspace(-4, 2, 41)[:, None])
+    by_arm = np.array([np.bincount(model.data.arm, each) for each in rows])
+    return chdtrc(model.n_effects, 2 * (by_arm.max(axis=0).sum() - by_arm.sum(axis=1).max())) > 0.05
+
+
 def with_arms_own_spread(model: NegativeBinomial, plain: ClassicalFit) -> ClassicalFit:
     """Scales up the variance of an arm whose residuals are larger than the model expects, as Welch's interval would.
 
-    The rate ratio keeps Wald's interval where that changes little in a large trial, and its standard error unless the
-    change is gross and rests on many participants.
+    The rate ratio keeps Wald's interval where one dispersion suits the trial, or where a large one gains little.
     """
     x, fixed, weight = model.design.x, np.arange(model.design.n_fixed), model.weight
     information = model.information(plain.parameters)
@@ -56,17 +66,10 @@ def with_arms_own_spread(model: NegativeBinomial, plain: ClassicalFit) -> Classi
         variances = np.array([combination @ part @ combination for part in parts])
         return float(variances.sum() ** 2 / (variances**2 / dfs).sum()) if variances.any() else np.inf
 
-    def pivot(contrast: Array) -> Pivot:
-        contrast = np.append(contrast, np.zeros(model.size - len(contrast)))
-        return wald(contrast @ plain.parameters, np.sqrt(contrast @ covariance @ contrast), df_of(contrast))
-
     method = f"{model.name} with each arm's own spread and Satterthwaite's degrees of freedom"
     widened = replace(plain, covariance=covariance, method=method, df=model.n - len(fixed), df_of=df_of)
     effects = slice(model.n_effects)
     ratios = np.linalg.solve(plain.covariance[effects, effects], covariance[effects, effects])
     ratio = np.sqrt(np.linalg.eigvals(ratios).real.max())
-    if ratio > _GROSS and model.n >= _MANY:
-        return widened
-    if ratio < _NEGLIGIBLE and model.data.sizes().min() >= _MANY:
-        return replace(plain, marginal=widened)
-    return replace(widened, covariance=plain.covariance, profile=pivot, marginal=widened)
+    changes_little = ratio < _NEGLIGIBLE and model.data.sizes().min() >= _MANY
+    return replace(plain, marginal=widened) if changes_little or _one_dispersion_suits(model, plain) else widened

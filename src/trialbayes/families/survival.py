@@ -13,7 +13,7 @@ from trialbayes.core.scale import Array
 from trialbayes.core.settings import Label, OneOrMore, Positive
 from trialbayes.families.at_horizon import Moments, at_horizon
 from trialbayes.families.by_arm import ByArm
-from trialbayes.families.classical import ClassicalFit, restricted_fit, tempered
+from trialbayes.families.classical import ClassicalFit, restricted_fit, with_sandwich
 from trialbayes.families.cox import Cox
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.events import read_events
@@ -128,11 +128,15 @@ class Survival(Modelled):
         return {"kind": "survival", "time": self.time, "horizon": self.horizon, "times": times, **curves}
 
     def model(self, data: Dataset, **options: Any) -> Model:
-        return Cox(data, self.horizon, **options)
+        model = Cox(data, self.horizon, **options)
+        if self.lead_scale != self.scale:
+            # Half an event in every arm would favour non-inferiority, so a treatment has a whole one.
+            model.prior_events = np.append(self.control_shape(model.data.sizes()) / 2, np.ones(len(data.arms) - 1))
+        return model
 
     def classical_fit(self, model: Model, plain: ClassicalFit) -> ClassicalFit:
         method = f"{model.name} with a log-normal frailty for each {model.data.grouping}"
-        return restricted_fit(model, method) if model.design.n_groups else tempered(model, plain)
+        return restricted_fit(model, method) if model.design.n_groups else with_sandwich(model, plain)
 
     def absolute(self, model: Model, fit: ClassicalFit) -> dict[Quantity, ByArm]:
         if not (self.horizon and model.adjusted):

@@ -21,7 +21,9 @@ STEPS = (CLEAN, BASELINE)
 
 def clean_job(analysis: Analysis, key: str) -> Job:
     outcome = {
-        name: value for name, value in analysis.outcome.dump().items() if name not in {*WORDS, *QUESTIONS, "priors"}
+        name: value
+        for name, value in analysis.outcome.dump().items()
+        if name not in {*WORDS, *QUESTIONS, "margin", "priors"}
     }
     settings = {"names": analysis.names, "file": analysis.file}
     files = analysis.trial.files if analysis.outcome.from_rows else []

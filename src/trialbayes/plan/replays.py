@@ -19,7 +19,7 @@ def jobs(study: Study, analysis: Analysis, key: str, chain: dict[str, Job]) -> I
     if not isinstance(outcome, Modelled) or not outcome.replay:
         return
     name, prior = next(iter((outcome.priors or {}).items()))
-    keys = {k: value for k, value in outcome.dump().items() if k not in WORDS | QUESTIONS - {"important", "margin"}}
+    keys = {k: value for k, value in outcome.dump().items() if k not in WORDS | QUESTIONS - {"important", "hoped_for"}}
     settings = {
         "outcome": keys | {"priors": {name: prior.definition()}},
         "names": names,

@@ -50,8 +50,7 @@ def jobs(study: Study) -> Iterator[Job]:
 def _to_fit(analysis: Analysis, prior_names: list[str]) -> dict[str, Any]:
     """The outcome's keys that can change a fit under these priors."""
     priors = {name: prior for name, prior in (analysis.outcome.priors or {}).items() if name in prior_names}
-    is_built = any(prior.needs_important or prior.rule in ("at_margin", "uniform") for prior in priors.values())
-    built_from = {"important", "hoped_for", "margin"} if is_built else set()
+    built_from = {"important", "hoped_for"} if any(prior.needs_important for prior in priors.values()) else set()
     left_out = WORDS | QUESTIONS - built_from | {"replay", "priors"}
     keys = {name: value for name, value in analysis.outcome.dump().items() if name not in left_out}
     return keys | ({"priors": {name: prior.definition() for name, prior in priors.items()}} if priors else {})
@@ -65,8 +64,7 @@ def _fit_jobs(analysis: Analysis, key: str, config: Config) -> Iterator[Job]:
     if isinstance(outcome, Modelled):
         clean = cleaning.clean_job(analysis, key)
         data, sampling = {"data": clean.outputs["data"]}, {"sampling": config.sampling.model_dump()}
-        tested = _to_fit(analysis, []) | outcome.model_dump(mode="json", include={"margin"})
-        frequentist = Job(FREQUENTIST, key, common | level | {"outcome": tested}, data)
+        frequentist = Job(FREQUENTIST, key, common | level | {"outcome": _to_fit(analysis, [])}, data)
         own = {"outcome": _to_fit(analysis, priors), "draw_files": {name: f"{slug(name)}.nc" for name in priors}}
         sample = Job(SAMPLE, key, common | sampling | own, data | COMPILE.outputs)
         yield from (clean, frequentist, sample)
@@ -75,7 +73,7 @@ def _fit_jobs(analysis: Analysis, key: str, config: Config) -> Iterator[Job]:
         if outcome.subgroups:
             yield Job(SUBGROUPS, key, primary | level | sampling, data | COMPILE.outputs)
         if outcome.missing_outcomes == "impute":
-            yield Job(TIPPING, key, common | {"outcome": tested | primary["outcome"]}, data)
+            yield Job(TIPPING, key, primary, data)
     asked = {name: value for name, value in outcome.dump().items() if name not in WORDS | {"replay"}}
     settings = common | level | {"outcome": asked, "arms": [analysis.trial.arm.control, *analysis.trial.arm.treatment]}
     yield Job(SUMMARISE, key, settings, fitted)

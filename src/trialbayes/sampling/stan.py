@@ -78,21 +78,12 @@ class Sampler:
         sizes |= {"n_extra": model.n_extra, "n_rows": len(data["x"]), "n_events": len(data["event_row"])}
         sizes |= {"n_patterns": patterns, "n_visits": visits, "n_columns": data["products"].shape[-1]}
         sizes |= {"n_spreads": int(data["pattern_spread"].max(initial=0))}
-        priors = {"nuisance_precision": model.nuisance_precision(), "nuisance_sd": NUISANCE_SD}
-        overall = model.overall_risk
-        priors |= {
-            "overall_shares": overall.shares if overall else [],
-            "overall_offset": overall.offset if overall else 0,
-        }
-        priors |= {"arm_levels": model.design.arm_levels}
+        priors: dict[str, Any] = {"nuisance_precision": model.nuisance_precision(), "nuisance_sd": NUISANCE_SD}
+        shares, offset = (model.overall_risk.shares, model.overall_risk.offset) if model.overall_risk else ([], 0.0)
+        priors |= {"overall_shares": shares, "overall_offset": offset, "arm_levels": model.design.arm_levels}
+        priors |= {"control_shape": model.control_shape}
         varying = {"n_varying": len(model.varying), "varying": model.varying + 1, "scale_prior": model.scale_prior}
-        return _as_json(
-            {"family": model.stan_family, "power": model.power, "control_shape": model.control_shape}
-            | sizes
-            | data
-            | priors
-            | varying
-        )
+        return _as_json({"family": model.stan_family, "power": model.power} | sizes | data | priors | varying)
 
     @contextmanager
     def _files(self, prior: Mixture, coordinates: Coordinates) -> Iterator[Path]:
