@@ -130,11 +130,11 @@ def _kaplan_meier_rows(outcome: Modelled, data: Dataset, level: float) -> Iterat
 def _group_rows(fits: list[tuple[Model, ClassicalFit]]) -> Iterator[Row]:
     if any(fit.scale is None for _, fit in fits):
         return
-    each = [
-        (fit.scale * model.unit, model.intraclass_correlation(fit.parameters[None], np.array([fit.scale]))[0])
-        for model, fit in fits
-        if fit.scale is not None
-    ]
+    each = []
+    for model, fit in fits:
+        # The optimisers only approach an SD of 0.
+        scale = np.array([fit.scale if fit.scale and fit.scale > 1e-3 else 0.0])
+        each.append((scale[0] * model.unit, model.intraclass_correlation(fit.parameters[None], scale)[0]))
     for quantity, value in zip(("between_sd", "icc"), np.mean(each, axis=0), strict=True):
         yield {"grouping": fits[0][0].data.grouping, "quantity": quantity, "estimate": value}
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from trialbayes.core.formatting import format_level
 from trialbayes.core.risks import link_effect, treated_risk
 from trialbayes.core.tables import Row
 from trialbayes.evidence.findings import Belief, Contrast, Findings
@@ -68,7 +69,12 @@ def _frequentist_rows(outcome: Estimate, labels: Row, level: float) -> list[Row]
     numbers = {"estimate": outcome.estimate, "lower": lower, "upper": upper}
     row: Row = labels | {"measure": scale.measure, **numbers, "level": level}
     row |= {"p_value": 2 * min(published.p_beyond(0, side) for side in (-1, 1)), "p_derived": True}
-    row |= {"se": published.se_towards(0), "df": np.inf, "method": "as published; P derived from the interval"}
+    source = (
+        "as published"
+        if level == outcome.level
+        else f"rescaled from the published {format_level(outcome.level)} interval"
+    )
+    row |= {"se": published.se_towards(0), "df": np.inf, "method": f"{source}; P derived from the interval"}
     rows = [row]
     if risk := outcome.control_risk:
         restated = {key: treated_risk(scale.measure, np.log(ratio), risk) - risk for key, ratio in numbers.items()}

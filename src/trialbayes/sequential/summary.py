@@ -30,6 +30,7 @@ def summarise(name: str, blueprint: Blueprint, tables: Tables) -> dict[str, Any]
         "note": design.note,
         "measure": design.scale.measure,
         "benefit": design.scale.benefit,
+        "margin": design.margin,
         "arms": design.arms,
         "unit": _unit(blueprint),
         "tables": {title: [{"design": name} | row for row in rows] for title, rows in tables.items()},
