@@ -1,8 +1,9 @@
 """A published estimate and its interval, taken as a likelihood on the link scale."""
 
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from trialbayes.core.formatting import format_number
 from trialbayes.core.scale import Measure
@@ -24,6 +25,15 @@ class Estimate(Outcome):
     """The control arm's risk, to restate a ratio as a risk difference."""
     n: Size | None = None
     """The participants behind the estimate, over both arms."""
+    # The estimate and its limits as typed, because a claim may be right within their rounding.
+    printed: SkipJsonSchema[tuple[str, ...]] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_digits(cls, keys: Any) -> Any:
+        if isinstance(keys, dict) and "printed" not in keys and isinstance(keys.get("interval"), list | tuple):
+            return keys | {"printed": [str(value) for value in (keys.get("estimate"), *keys["interval"])]}
+        return keys
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
