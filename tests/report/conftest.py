@@ -106,6 +106,14 @@ def _visits_with_gaps():
     return rows
 
 
+def _crossing_curves():
+    """Treatment kills 35% early and spares most of the rest, while nearly all controls die late."""
+    rng = np.random.default_rng(3)
+    treated = np.concatenate([rng.uniform(0, 4, 35), rng.uniform(20, 120, 65)])
+    time = np.concatenate([rng.uniform(8, 30, 100), treated]).round(2)
+    return pd.DataFrame({"arm": np.repeat([0, 1], 100), "time": time.clip(0.01, 36), "status": 1 * (time < 36)})
+
+
 @pytest.fixture(scope="session")
 def readings(tmp_path_factory):
     """Trials whose results are easily misread."""
@@ -132,6 +140,15 @@ def readings(tmp_path_factory):
     colon = public_data.load("survival", "colon").query("etype == 2 and rx != 'Lev'")
     death = {"type": "survival", "time": "time", "column": "status", "event": 1, "event_is": "bad", "horizon": 1826}
     study.trial({"o": death | {"priors": ["weak"]}}, colon, "colon", arm={"column": "rx", "control": "Obs"})
+    crossing = death | {"horizon": 12, "priors": ["weak"]}
+    outcomes = {"o": crossing | {"important": {"risk_difference": -0.05}}}
+    outcomes["margin"] = crossing | {"margin": {"risk_difference": 0.05}}
+    study.trial(outcomes, _crossing_curves(), "crossing", simulated=True)
+    outcomes = {"o": estimate("hazard_ratio", 1.05, 0.85, 1.3, level=0.9, margin=1.33, priors=["at_margin"])}
+    totals = {"c": {"events": 30, "exposure": 3274}, "t": {"events": 8, "exposure": 3305}}
+    outcomes["rate"] = {"type": "count", "more_is": "worse", "counts": totals, "priors": ["weak"]}
+    outcomes["small"] = counts(3, 200, 0, 100, margin={"risk_difference": 0.05}, priors=["uniform"])
+    study.trial(outcomes, name="typed", simulated=True)
     score = {"type": "continuous", "more_is": "worse", "where": {"treated": "Y"}, "priors": ["weak"]}
     outcomes = {"visits": score | {"visits": {"columns": ["early", "late"]}}}
     outcomes["imputed"] = score | {"column": "late", "missing_outcomes": "impute", "imputation": {"imputations": 3}}

@@ -94,10 +94,11 @@ def test_everything_leads_with_non_inferiority(readings, reader):
     for text in (reader.printed("excel"), in_summary, reader.figure("excel", "forest")):
         assert all(part in text for part in ("margin 4.2%", p_value, chance))
         assert "odds ratio" not in text.lower()
-    assert list(reader.main_table("excel")["uniform"].items())[1] == ("Non-inferiority (margin 4.2%)", chance)
+    heading = "Non-inferiority (risk difference, margin 4.2%)"
+    assert list(reader.main_table("excel")["uniform"].items())[1] == (heading, chance)
     finding = reader.names["excel.o.PCI.finding"]
     assert finding.startswith("For PCI against CABG, non-inferiority is shown at the margin, a risk difference of 4.2 ")
-    assert "Across all 3 priors, the probability of non-inferiority runs from" in finding
+    assert "Across all 3 priors, the probability of non-inferiority on the risk difference runs from" in finding
 
 
 def test_no_figure_converts_a_margin_or_an_important_effect(reader):
@@ -113,8 +114,71 @@ def test_an_interval_that_just_crosses_the_margin_shows_no_non_inferiority(reade
     assert "does not exclude harm beyond the non-inferiority margin" in finding
 
 
-def test_a_replay_with_a_margin_follows_non_inferiority(reader):
-    assert "the probability of non-inferiority (B)" in words(reader.section("near"))
+def test_a_replay_with_a_margin_follows_non_inferiority(readings, reader):
+    text = words(reader.section("near"))
+    assert "The risk difference with its 95% credible interval (A) and the probability of non-inferiority (B)" in text
+    last = readings.row("replay", trial="near", look=2)
+    # Under uniform priors, the difference of Beta(6, 96) and Beta(2, 100).
+    control = beta(2, 100).ppf((np.arange(2000) + 0.5) / 2000)
+    for column, share in (("estimate", 0.5), ("lower", 0.025), ("upper", 0.975)):
+        below = beta(6, 96).cdf(control + last[f"risk_difference_{column}"]).mean()
+        assert below == pytest.approx(share, abs=0.015)
+    assert f"the risk difference is {last['risk_difference_estimate']:.2%}" in text
+    for name in ("posteriors", "timeline"):
+        drawn = PdfReader(reader.root / f"results/figures/replays/near/failure/primary/{name}.pdf").pages[0]
+        assert all(part in drawn.extract_text() for part in ("margin 10%", "Risk difference", "non-inferiority"))
+
+
+def test_each_probability_follows_and_names_its_measure(reader):
+    assert list(reader.main_table("crossing")["weak"]) == [
+        *("Hazard ratio (95% interval)", "P value", "Any benefit (hazard ratio)", "Any harm (hazard ratio)"),
+        *("Risk difference (95% interval)", "Important benefit (risk difference)"),
+        *("No important difference (risk difference)", "Important harm (risk difference)"),
+    ]
+    finding = reader.names["crossing.o.arm_1.finding"]
+    assert "on the hazard ratio the probability of any benefit is" in finding
+    assert "Importance is judged on the risk difference" in finding
+    assert f"important harm {reader.names['crossing.o.arm_1.risk_difference.weak.p_important_harm']}" in finding
+    assert "on the risk difference the probability of non-inferiority" in reader.names["crossing.margin.arm_1.finding"]
+    drawn = reader.figure("crossing", "posterior", "margin")
+    assert all(name in drawn for name in ("non-inferior, risk difference:", "benefit, hazard ratio:"))
+
+
+def test_crossing_curves_are_told_in_the_finding_and_the_terminal(reader):
+    for text in (reader.names["crossing.o.arm_1.finding"], reader.printed("crossing")):
+        assert re.search(r"opposite ways: the hazard ratio, .* side of 1, but .*restricted mean.* that of 0\.", text)
+        assert "proportional hazards" in text
+    assert "opposite" not in reader.names["colon.o.Lev_plus_5FU.finding"] + reader.printed("colon")
+
+
+def test_check_reads_back_the_important_effect(readings):
+    assert "An important benefit is any risk difference below −5%." in readings.command("check").stdout
+
+
+def test_a_verdict_gives_its_threshold_and_the_interval_that_was_published(reader):
+    finding = reader.names["typed.o.t.finding"]
+    assert re.search(r"not shown at the margin.*threshold \.025", finding)
+    assert "published 90% interval of the hazard ratio, 0.85 to 1.30, which excludes the margin" in finding
+
+
+def test_the_methods_and_notes_say_what_was_done(reader):
+    text = words(reader.section("typed"))
+    assert "A rate is per unit of exposure." in text
+    assert "Beta(0.50, 0.50)" in text
+    assert not re.search("Zampieri|n = –|every pair of risks|`", text)
+    assert re.search(r"Dispersion ?not judged", words(reader.page))
+    assert re.search(r"a t distribution with [\d.]+ degrees of freedom", words(reader.section("gaps")))
+
+
+def test_the_visit_is_named(reader):
+    for text in (reader.names["gaps.visits.arm_1.finding"], reader.printed("gaps", "visits"), words(reader.summary)):
+        assert "mean difference at 'late'" in text
+
+
+def test_the_terminal_shows_variants_and_designs(built):
+    terminal = closing_lines(built.root, set())
+    assert "three, score, variant unadjusted: mean difference, 1 v 0" in terminal
+    assert f"no_effect  type I error {built.row('operating')['p_success']:.1%}" in terminal
 
 
 def test_one_withheld_measure_is_not_a_withheld_analysis(reader):
@@ -124,9 +188,11 @@ def test_one_withheld_measure_is_not_a_withheld_analysis(reader):
 
 def test_priors_that_outweigh_the_trial_are_marked_and_set_no_range(reader):
     finding = reader.names["shock.o.t.finding"]
-    assert re.search(r"2 of the 5 priors", finding)
+    assert "both priors that do not outweigh the trial" in finding
     assert "('pessimistic')" not in finding
-    assert "`hoped_for`" in finding
+    assert "hoped_for" not in finding
+    assert "give hoped_for." in words(reader.section("shock"))
+    assert "give `hoped_for`." in reader.terminal
     for text in (reader.printed("shock"), reader.figure("shock", "forest"), " ".join(reader.main_table("shock"))):
         assert text.count("(outweighs the trial)") == 3
 
@@ -136,7 +202,7 @@ def test_a_derived_p_value_says_so(reader):
     assert reader.names["huge.o.claim.p_value.rebuilt"].endswith(" (derived)")
     for text in (reader.printed("lappe"), reader.figure("lappe", "forest"), reader.names["lappe.o.t.finding"]):
         assert re.search(r"P=\.\d+,? \(?derived", text)
-    assert words(reader.summary).count("(derived)") == 2
+    assert words(reader.summary).count("(derived)") == 3
     assert "derived" not in reader.printed("vaccine")
 
 
@@ -157,7 +223,7 @@ def test_an_absent_bayes_factor_has_a_reason_and_a_remedy(reader):
     (line,) = (line for line in reader.terminal.splitlines() if remedy in line)
     assert "huge, o" in line
     assert "vaccine" not in line
-    assert remedy in words(reader.section("huge"))
+    assert remedy.replace("`", "") in words(reader.section("huge"))
     assert "no Bayes factor" not in words(reader.section("vaccine"))
 
 

@@ -32,23 +32,30 @@ def question_sections(outcome: Outcome, data: Dataset | None, level: float) -> l
             outweighing.append(f"'{name}'")
     heading = f"Priors, as median and {format_level(level)} interval:"
     return [
-        [f"{direction}, so benefit is {article} {scale.name} {scale.benefit_side}.", *_margin_words(outcome)],
+        [f"{direction}, so benefit is {article} {scale.name} {scale.benefit_side}.", *_effect_words(outcome)],
         [heading, *aligned(rows, right=False), *notes, *_outweighing_words(outcome, outweighing)],
     ]
 
 
-def _margin_words(outcome: Outcome) -> Section:
-    if outcome.margin is None:
-        return []
-    scale, margin = outcome.on_scale(outcome.margin)
-    side = "above" if scale.benefit > 0 else "below"
-    return [f"Non-inferiority is any {scale.name} {side} the margin of {typed_text(scale.measure, margin)}."]
+def _effect_words(outcome: Outcome) -> Section:
+    """Each on the measure on which it was typed."""
+    lines = []
+    for effect, sentence in (
+        (outcome.margin, "Non-inferiority is any {measure} {side} the margin of {value}."),
+        (outcome.important, "An important benefit is any {measure} {side} {value}."),
+        (outcome.hoped_for, "The {measure} that was hoped for is {value}."),
+    ):
+        if effect is not None:
+            scale, value = outcome.on_scale(effect)
+            side = "above" if scale.benefit > 0 else "below"
+            lines.append(sentence.format(measure=scale.name, side=side, value=typed_text(scale.measure, value)))
+    return lines
 
 
 def _prior_cells(prior: Mixture, context: Context, level: float) -> list[str]:
     scale = context.scale
     if prior.is_flat:
-        return ["each arm's risk" if prior.absolute else scale.name, "every value alike", "", ""]
+        return ["each treated arm's risk" if prior.absolute else scale.name, "every value alike", "", ""]
     median, lower, upper = scale.from_link(prior.quantile([0.5, (1 - level) / 2, (1 + level) / 2])).tolist()
     below, worth = float(prior.cdf(0)), context.worth(prior.information_sd)
     return [

@@ -23,7 +23,7 @@ _OUTWEIGHS = "outweighs the trial"
 _THIS_TRIAL = "this trial's effect"
 _PRIOR_NOTES = {
     _OUTWEIGHS: "A default prior that outweighs the trial holds more information than the data, so its result says "
-    "more of the prior than of the trial. To size it by the effect that the trial was planned for, give `hoped_for`.",
+    "more of the prior than of the trial.",
     _THIS_TRIAL: "Under a prior from earlier trials, the result is this trial's effect in their light, and not the "
     "pooled effect of all the trials.",
 }
@@ -138,6 +138,11 @@ def margin_of(effects: list[Row]) -> float | None:
     return next((row["margin"] for row in effects if row.get("margin") is not None), None)
 
 
+def alpha_text(level: float) -> str:
+    """The one-sided P value below which non-inferiority is shown."""
+    return format_exact((1 - level) / 2).removeprefix("0")
+
+
 def leading_columns(margin: float | None) -> tuple[str, str]:
     """The P value and the probability with which a result leads."""
     return ("p_value", "p_benefit") if margin is None else ("non_inferiority_p", "p_non_inferior")
@@ -173,6 +178,12 @@ def prior_label(tables: Tables, prior: str) -> str:
 def prior_notes(tables: Tables) -> list[str]:
     """What the labels mean."""
     return [note for mark, note in _PRIOR_NOTES.items() if mark in _prior_marks(tables).values()]
+
+
+def sizing_advice(tables: Tables) -> list[str]:
+    """For the analyst, and so in no caption or finding. With a margin, the default priors are sized by that alone."""
+    advice = "To size the default priors by the effect that the trial was planned for, give `hoped_for`."
+    return [advice] * (_OUTWEIGHS in _prior_marks(tables).values() and margin_of(tables["effects"]) is None)
 
 
 def bayes_factor_text(power: float) -> str:

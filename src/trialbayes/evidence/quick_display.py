@@ -7,8 +7,9 @@ from trialbayes.core.formatting import (
     MISSING,
     format_level,
 )
+from trialbayes.core.measure_text import mixes_measures
 from trialbayes.core.row_text import derived_note, effect_parts, effect_text, p_text, typed_text, with_decimals
-from trialbayes.core.scale import Scale
+from trialbayes.core.scale import MEASURE_NAMES, Scale
 from trialbayes.core.tables import Row
 from trialbayes.evidence.findings import Findings
 from trialbayes.evidence.marginals import Exact
@@ -77,13 +78,16 @@ def _question(row: Row, findings: Findings) -> tuple[str, str]:
 
 
 def _add_probabilities(result: Result, findings: Findings) -> None:
-    answers: dict[str, dict[str, Number]] = {words: {} for words in _QUESTIONS.values()}
-    for row in result.tables["probabilities"]:
+    answers: dict[str, dict[str, str]] = {}
+    order, is_mixed = {question: place for place, question in enumerate(_QUESTIONS)}, mixes_measures(result.tables)
+    for row in sorted(result.tables["probabilities"], key=lambda row: order.get(row["question"], len(order))):
         name, words = _question(row, findings)
+        if is_mixed and row["question"] in _QUESTIONS:
+            words += f" ({MEASURE_NAMES[row['measure']]})"
         result.numbers[f"{row['prior']}.{name}"] = probability(row["probability"])
-        answers.setdefault(words, {})[row["prior"]] = probability(row["probability"])
-    lines = [[words, *(number.text for number in each.values())] for words, each in answers.items() if each]
-    header = ["", *answers[_QUESTIONS["benefit"]]]
+        answers.setdefault(words, {})[row["prior"]] = probability(row["probability"]).text
+    lines = [[words, *each.values()] for words, each in answers.items()]
+    header = ["", *next(iter(answers.values()), {})]
     result.display.append({"caption": "Probabilities under each prior", "header": header, "rows": lines})
 
 

@@ -26,7 +26,10 @@ from trialbayes.sequential.predictive import predictive_success
 from trialbayes.sequential.rules import Rules
 
 _DRAWS, _POINTS = 4_000, 101
+_EVEN_SHARES = (np.arange(_DRAWS) + 0.5) / _DRAWS
 _LINKS: dict[str, Any] = {"risk": (logit, expit), "probability": (logit, expit), "rate": (np.log, np.exp)}
+# What a row also has on the risk difference, in columns that begin with that name.
+RESTATED = ("estimate", "lower", "upper", "p_benefit")
 # Each rule's probability, as a column of the table.
 _COLUMNS = {
     "benefit": "p_benefit",
@@ -86,17 +89,16 @@ class Replayed:
             if self.outcome.has_risks and (difference := unsampled.derived(arm, "risk_difference")):
                 posteriors[self.outcome.scale.on("risk_difference")] = difference
             self.effects.append(pair | self._judge(index, look, posteriors, likelihoods[arm - 1 : arm]))
-            curve = self.curve(posterior) if likelihoods else self._smoothed_effect(unsampled, arm)
-            self.curves.append({"look": index + 1, "arm": pair["arm"], "of": "effect"} | curve)
+            if leading := posteriors.get(self.outcome.lead_scale):
+                is_integrated = likelihoods and leading is posterior
+                curve = self.curve(leading if is_integrated else Sampled(leading.quantile(_EVEN_SHARES)[None]))
+                self.curves.append({"look": index + 1, "arm": pair["arm"], "of": "effect"} | curve)
         self._add_arms(about, look, unsampled)
 
-    def _smoothed_effect(self, unsampled: Unsampled, arm: int) -> dict[str, Array]:
-        picked = unsampled.draws.parameters[unsampled.draws.pick(unsampled.rng, unsampled.size), arm - 1]
-        return self.curve(Sampled(picked[None]))
-
     def curve(self, effect: Marginal) -> dict[str, Array]:
+        """On the leading measure."""
         x = np.linspace(effect.quantile(0.0002), effect.quantile(0.9998), _POINTS)
-        return {"x": self.outcome.scale.from_link(x), "density": effect.density(x)}
+        return {"x": self.outcome.lead_scale.from_link(x), "density": effect.density(x)}
 
     def _predict(self, look: Look, scale: Scale, posterior: OnGrid, likelihood: list[ArmLikelihood]) -> float:
         """The chance of success at the last look, were the estimates to come normal."""
@@ -122,6 +124,9 @@ class Replayed:
             asked |= own | ({} if rules.margin is None else {"non_inferiority": better(rules.margin)})
         effect = posteriors[outcome.scale].effect(outcome.scale, self.level)
         row: Row = {name: value for name, value in effect.items() if not name.endswith("mcse")}
+        for scale in posteriors.keys() - {outcome.scale}:
+            found = posteriors[scale].effect(scale, self.level)
+            row |= {f"{scale.measure}_{name}": found[name] for name in RESTATED}
         row |= {_COLUMNS[rule]: value for rule, value in asked.items()}
         return row | {"rule_met": next((rule for rule in self.thresholds if rule in met), ""), "status": "ok"}
 
@@ -183,6 +188,6 @@ def replay(outcome: Modelled, data: Dataset, level: float, seed: int) -> Replaye
     replayed = Replayed(outcome, data.arms, prior, thresholds, level, looks[-1].size)
     for index, look in enumerate(looks):
         replayed.add(index, look, np.random.default_rng(derive_seed(seed, "replay", look.size)))
-    if not (prior.is_flat or prior.absolute):
+    if not prior.is_flat and prior.absolute == (outcome.lead_scale != outcome.scale):
         replayed.curves.append({"of": "prior"} | replayed.curve(Exact(prior)))
     return replayed

@@ -12,10 +12,11 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
-from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator, PercentFormatter
 from PIL import Image
 
 from trialbayes.core.files import replacing, write_json
+from trialbayes.core.row_text import in_points, typed_text
 from trialbayes.core.scale import Scale
 
 # Okabe and Ito's palette.
@@ -68,6 +69,8 @@ def effect_axis(axes: Axes, scale: Scale, limits: tuple[float, float], arm: str 
         axes.xaxis.set_major_locator(FixedLocator(ratio_ticks(*limits)))
         axes.xaxis.set_minor_locator(NullLocator())
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    elif in_points(scale.measure):
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlim(limits)
     axes.axvline(scale.null, color=GREY, linewidth=0.8)
     axes.set_xlabel(scale.name.capitalize())
@@ -84,6 +87,13 @@ def effect_axis(axes: Axes, scale: Scale, limits: tuple[float, float], arm: str 
                 va="top",
                 color=GREY,
             )
+
+
+def mark_margin(axes: Axes, scale: Scale, margin: float) -> None:
+    axes.axvline(margin, color=HARM, linewidth=0.8, linestyle="--")
+    place: dict[str, Any] = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "va": "top"}
+    words = f"margin {typed_text(scale.measure, margin)}"
+    axes.annotate(words, (margin, 1), (-2, 0), color=HARM, size=7.5, rotation=90, ha="right", **place)
 
 
 def ratio_ticks(low: float, high: float) -> list[float]:

@@ -128,8 +128,8 @@ def _cautions(results: Results) -> Iterator[Block]:
             if analysis.priors[0] in analysis.conflicting:
                 words = f"the data conflict with the primary prior, '{analysis.priors[0]}', in "
                 yield Item([strong("Conflict: "), words, place, ". See how far it moves the result."])
-            if doubts := [row["check"].lower() for row in analysis.rows("model_checks", passed=False)]:
-                yield Item([strong("In doubt: "), f"the check of {quoted(doubts)} in ", place, "."])
+            if analysis.doubts:
+                yield Item([strong("In doubt: "), f"the check of {quoted(analysis.doubts)} in ", place, "."])
     claimed = [(t, t.anchor("claims"), list[Part](results.analyses_of(t))) for t in results.trials]
     claimed += [(part, part.anchor(), [part]) for part in results.calculators]
     verdicts = [[row["verdict"] for p in parts for row in p.rows("reproduction")] for _, _, parts in claimed]

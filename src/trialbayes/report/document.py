@@ -30,6 +30,11 @@ def strong(text: str) -> Span:
     return Span(text, ("strong",))
 
 
+def with_code(message: str) -> list[Span | str]:
+    """One of the product's own messages, which put a key's name between backticks."""
+    return [Span(part, ("code",)) if index % 2 else part for index, part in enumerate(message.split("`")) if part]
+
+
 @dataclass
 class Paragraph:
     text: Text

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from trialbayes.core.formatting import MISSING, format_exact, format_level
-from trialbayes.core.row_text import derived_note, leading_columns, prior_notes, typed_text
+from trialbayes.core.row_text import alpha_text, derived_note, leading_columns, prior_notes, typed_text
 from trialbayes.core.scale import MEASURE_NAMES
 from trialbayes.core.tables import Row
 from trialbayes.report.cells import WITHHELD, cell, is_withheld
@@ -37,7 +37,7 @@ def by_contrast(analysis: Analysis, contrasts: list[Contrast], rows_of: Callable
 
 
 def _measure(analysis: Analysis, measure: str) -> str:
-    return f"{capital(MEASURE_NAMES[measure])} ({analysis.level} interval)"
+    return f"{capital(analysis.name_of(analysis.scale.on(measure)))} ({analysis.level} interval)"
 
 
 def _all_analyses(analysis: Analysis) -> list[str]:
@@ -45,17 +45,22 @@ def _all_analyses(analysis: Analysis) -> list[str]:
 
 
 def _main_measures(analysis: Analysis) -> list[str]:
-    """The leading one, and then the model's own or the first absolute one."""
+    """Those on which a question is put, the leading one first. If that is only one, also the first absolute one."""
+    asked = [scale.measure for scale in (analysis.lead, analysis.scale, analysis.importance) if scale]
     absolute = [measure for measure in distinct(analysis.rows("effects"), "measure") if measure.endswith("_difference")]
-    return list(dict.fromkeys([analysis.lead.measure, analysis.scale.measure, *absolute]))[:2]
+    return list(dict.fromkeys(asked + absolute))[: max(2, len(set(asked)))]
 
 
 def _arms_line(analysis: Analysis, contrast: Contrast) -> str:
     seen = [analysis.row("observed", arm=contrast[side]) for side in ("arm", "versus")]
     if not all(seen):
         return against(contrast) + (f", {counted(n, 'participant')}" if (n := analysis.facts["n"]) else "")
-    sizes = ["" if f"/{row['n']}" in row["text"].replace(",", "") else f", n = {cell(row, 'n')}" for row in seen]
-    return ", against ".join(f"{row['arm']}: {row['text']}{size}" for row, size in zip(seen, sizes, strict=True))
+    return ", against ".join(f"{row['arm']}: {row['text']}{_size(row)}" for row in seen)
+
+
+def _size(seen: Row) -> str:
+    """Unless it is unknown, or in the arm's text already."""
+    return "" if seen["n"] is None or f"/{seen['n']}" in seen["text"].replace(",", "") else f", n = {cell(seen, 'n')}"
 
 
 def _answer(analysis: Analysis, contrast: Contrast, prior: str, question: str) -> str:
@@ -69,20 +74,26 @@ def _margin(analysis: Analysis) -> str:
     return f"margin {typed_text(analysis.lead.measure, analysis.margin)}"
 
 
+def _heading(question: str, *details: str) -> str:
+    return f"{question} ({', '.join(filter(None, details))})" if any(details) else question
+
+
 def _main_cells(analysis: Analysis, contrast: Contrast, prior: str) -> dict[str, str]:
     """By heading. A P value or a probability follows the measure that it is about."""
     cells, is_frequentist = {}, prior == "frequentist"
     for measure in _main_measures(analysis):
         row = analysis.effect(contrast, prior, measure)
         cells[_measure(analysis, measure)] = cell(row)
+        name = MEASURE_NAMES[measure] * analysis.mixes_measures
         if measure == analysis.lead.measure and analysis.margin is not None:
             column = "non_inferiority_p" if is_frequentist else "p_non_inferior"
-            cells[f"Non-inferiority ({_margin(analysis)})"] = cell(row, column)
+            cells[_heading("Non-inferiority", name, _margin(analysis))] = cell(row, column)
         if measure == analysis.scale.measure:
             cells["P value"] = cell(row, "p_value") if is_frequentist else MISSING
-            for question, heading in QUESTIONS.items():
-                if "important" not in question or analysis.outcome.get("important") is not None:
-                    cells[heading] = _answer(analysis, contrast, prior, question)
+        for question, heading in QUESTIONS.items():
+            scale = analysis.importance if "important" in question else analysis.scale
+            if scale and scale.measure == measure:
+                cells[_heading(heading, name)] = _answer(analysis, contrast, prior, question)
     return cells
 
 
@@ -95,7 +106,7 @@ def _main_notes(analysis: Analysis) -> Iterator[str]:
     if analysis.margin is not None:
         yield (
             f"The margin is {margin_in_words(analysis.lead.measure, analysis.margin)}. Non-inferiority has a one-sided "
-            "P value, and a probability under each prior."
+            f"P value, whose threshold is {alpha_text(analysis.facts['level'])}, and a probability under each prior."
         )
     yield f"The column of P values tests {with_article(scale.name)} of {scale.null:g}."
     yield from derived_note(analysis.rows("effects"))
@@ -123,7 +134,8 @@ def _measure_notes(analysis: Analysis, measures: list[str]) -> Iterator[str]:
     if "risk_difference" in measures:
         yield "A risk difference is in percentage points."
     if "rate_difference" in measures:
-        yield "A rate is per " + (f"unit of '{outcome['exposure']}'." if outcome.get("exposure") else "participant.")
+        unit = f"'{outcome['exposure']}'" if outcome.get("exposure") else "exposure" * bool(outcome.get("counts"))
+        yield f"A rate is per unit of {unit}." if unit else "A rate is per participant."
     if outcome.get("horizon"):
         yield f"Absolute effects are up to time {format_exact(outcome['horizon'])}."
     if outcome.get("control_risk"):
@@ -236,7 +248,8 @@ class Headlines:
         frequentist, bayesian = (analysis.leading(contrast, prior) for prior in _all_analyses(analysis)[:2])
         question = "any benefit" if analysis.margin is None else f"non-inferiority, {_margin(analysis)}"
         numbers = _comparison_cells(frequentist, bayesian, analysis.margin)
-        return [*[question] * self._has_margin, analysis.lead.name, *numbers, analysis.label(analysis.priors[0])]
+        measure = analysis.name_of(analysis.lead)
+        return [*[question] * self._has_margin, measure, *numbers, analysis.label(analysis.priors[0])]
 
     @property
     def note(self) -> str:

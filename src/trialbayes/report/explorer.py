@@ -30,9 +30,14 @@ def explorers(analysis: Analysis) -> Iterator[Explorer]:
     offered = [name for name in fitted if analysis.prior_scale(name) == scale]
     for arm, own in analysis.saved["curves"]["arms"].items():
         if likelihood := own["likelihood"]:
-            priors = [{"name": analysis.label(n), "parts": _parts(analysis, n, likelihood["se"])} for n in offered]
+            priors = [
+                {"name": analysis.label(name), "parts": _parts(analysis, name, likelihood["se"])}
+                | {"flat": name not in analysis.saved["curves"]["priors"]}
+                for name in offered
+            ]
             data = {"arm": arm, "versus": analysis.arms[0], "others": len(analysis.arms) > 2}
             data |= {"measure": scale.name, "ratio": scale.is_ratio, "percent": in_points(scale.measure)}
             data |= {"benefit": scale.benefit, "level": analysis.facts["level"], "level_text": analysis.level}
             data |= {"priors": priors, "elsewhere": [name for name in fitted if name not in offered]}
+            data["has_margin"] = analysis.saved["curves"]["margin"] is not None
             yield Explorer(data | {"threshold": _threshold(analysis), "likelihood": likelihood})

@@ -28,6 +28,7 @@ _MISSING = {
 }
 _RULES = {
     "weak": "the default weak prior",
+    "at_margin": "the default for a margin, on which it is centred",
     "cochrane": "from the effects in Cochrane reviews (van Zwet et al., NEJM Evid 2024)",
 }
 _SPIEGELHALTER = ("sceptical", "enthusiastic", "pessimistic")
@@ -72,6 +73,9 @@ def _model(analysis: Analysis) -> Iterator[str]:
     for method in distinct(tested, "method"):
         measures = distinct(matching(tested, method=method), "measure")
         yield f"Frequentist method for the {joined(MEASURE_NAMES[measure] for measure in measures)}: {method}."
+    if degrees := [row["df"] for row in matching(tested, measure=scale.measure) if row.get("df") is not None]:
+        listed = joined(dict.fromkeys(format_exact(round(df, 1)) for df in degrees))
+        yield f"The interval of the {scale.name} is from a t distribution with {listed} degrees of freedom."
     if facts.get("adjusted") and analysis.rows("arms"):
         clusters = ", and over the distribution of clusters" * (facts["grouping"] == "cluster")
         yield f"Each arm's estimate, and any absolute effect, is averaged over the participants analysed{clusters}."
@@ -93,8 +97,9 @@ def _about_priors(analysis: Analysis) -> Iterator[str]:
     on_risks = [prior for prior in analysis.priors if analysis.prior_scale(prior) != scale]
     if on_risks:
         yield (
-            f"Under {quoted(on_risks)}, each arm's risk has a uniform prior, and any further belief is about the risk "
-            "difference."
+            f"Under {quoted(on_risks)}, each treated arm's risk has a uniform prior, and so has control's unless the "
+            "model above gives it a beta prior. These replace the prior on the overall risk, and any further belief is "
+            "about the risk difference."
         )
     if len(on_risks) < len(analysis.priors):
         yield f"Each {'other ' * bool(on_risks)}prior is on the {'logarithm of the ' * scale.is_ratio}{scale.name}."
@@ -118,7 +123,7 @@ def _prior(analysis: Analysis, name: str) -> str:
     row, mixture = analysis.row("priors", prior=name), analysis.saved["curves"]["priors"].get(name)
     width = "log SD" if scale.is_ratio else "SD"
     if not mixture:
-        words = f"flat, with every {'effect' if scale == analysis.scale else 'pair of risks'} alike"
+        words = "flat, with every effect alike" if scale == analysis.scale else "those priors on the risks alone"
     elif len(mixture["weights"]) == 1:
         words = "normal, with centre {centre} and {} {sd} (central 95% {interval})".format(width, **texts(row))
     else:

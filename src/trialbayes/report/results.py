@@ -8,6 +8,7 @@ from typing import Any
 from trialbayes.core.digests import digest_value
 from trialbayes.core.files import read_json
 from trialbayes.core.formatting import format_level
+from trialbayes.core.measure_text import measure_name, mixes_measures
 from trialbayes.core.row_text import margin_of, prior_label, with_decimals
 from trialbayes.core.scale import Scale
 from trialbayes.core.tables import Row, Tables
@@ -104,6 +105,25 @@ class Analysis(Part):
     def lead(self) -> Scale:
         """That of the margin, where there is one, and otherwise the model's."""
         return self.scale.on(self.facts["lead_measure"])
+
+    @property
+    def importance(self) -> Scale | None:
+        """That on which `important` was typed."""
+        row = self.row("probabilities", question="important_benefit")
+        return self.scale.on(row["measure"]) if row else None
+
+    @cached_property
+    def mixes_measures(self) -> bool:
+        """Every probability must then name its own."""
+        return mixes_measures(self.tables)
+
+    def name_of(self, scale: Scale) -> str:
+        return measure_name(self.tables, scale.measure)
+
+    @property
+    def doubts(self) -> list[str]:
+        """The checks of the model that failed."""
+        return [row["check"].lower() for row in self.rows("model_checks", passed=False)]
 
     @cached_property
     def margin(self) -> float | None:

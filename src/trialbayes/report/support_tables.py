@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from trialbayes.core.formatting import MISSING
 from trialbayes.core.scale import MEASURE_NAMES
+from trialbayes.priors.forms import REFERENCES
 from trialbayes.report.cells import cell, texts
-from trialbayes.report.document import Table
+from trialbayes.report.document import Table, with_code
 from trialbayes.report.effect_tables import Contrast, Rows, by_contrast
 from trialbayes.report.results import Analysis, Part, distinct, matching
-from trialbayes.report.wording import SAMPLERS, against, capital
+from trialbayes.report.wording import SAMPLERS, against, capital, quoted
 
 _STAGES = {
     "read": "Rows read",
@@ -23,6 +24,11 @@ _STAGES = {
     "analysed": "Analysed",
 }
 _VERDICTS = {"agrees": "Agrees", "within_rounding": "Within rounding", "differs": "Differs", "": "Not rebuilt"}
+_CHECKED = {True: "passed", False: "doubtful", None: "not judged"}
+_MINIMUM_BAYES_FACTOR = (
+    "Least Bayes factor for no effect among normal priors centred on it, were the likelihood normal. Other priors, or "
+    "the exact likelihood, can give less"
+)
 _GROUP_QUANTITIES = {"between_sd": "SD between {}s", "icc": "Intraclass correlation"}
 
 
@@ -90,7 +96,7 @@ def priors_table(analysis: Analysis) -> Table:
         header.append("Bayes factor")
         note += (
             " A Bayes factor above 1 favours an effect as that prior describes it, and below 1 no effect at all. "
-            "Flat, uniform and weak priors are nobody's hypothesis, and get none."
+            f"The reference priors {quoted(REFERENCES)} are nobody's hypothesis, and get none."
         )
     if len(analysis.arms) > 2:
         note += " Between two treatments, the rows show what the priors on their contrasts with control imply."
@@ -138,8 +144,7 @@ def diagnostics_table(analysis: Analysis) -> Table:
 
 def checks_table(analysis: Analysis) -> Table:
     rows: Rows = [
-        [row["check"], "passed" if row["passed"] else "doubtful", row["advice"]]
-        for row in analysis.rows("model_checks")
+        [row["check"], _CHECKED[row["passed"]], with_code(row["advice"])] for row in analysis.rows("model_checks")
     ]
     return Table(f"{analysis.title}: checks of the model.", ["Check", "Result", "Meaning"], rows)
 
@@ -167,7 +172,7 @@ def tests_table(analysis: Analysis) -> Table:
             "Advocacy limit: an advocate who expects no more than this still finds the effect credible": shown.get(
                 "advocacy_limit"
             ),
-            "Minimum Bayes factor for no effect": shown.get("minimum_bf01"),
+            _MINIMUM_BAYES_FACTOR: shown.get("minimum_bf01"),
             "P value for intrinsic credibility": shown.get("intrinsic_p"),
         }
         rows += [[words, against(row), value] for words, value in readings.items() if value]

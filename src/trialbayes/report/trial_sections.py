@@ -3,10 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
-from trialbayes.core.row_text import leading_claim, leading_columns, margin_of, why_no_bayes_factor, withheld_part
+from trialbayes.core.row_text import (
+    leading_claim,
+    leading_columns,
+    margin_of,
+    sizing_advice,
+    why_no_bayes_factor,
+    withheld_part,
+)
 from trialbayes.report import effect_tables, support_tables
 from trialbayes.report.cells import cell, is_withheld
-from trialbayes.report.document import Block, Figure, Paragraph, Section, Span, Table, section, strong
+from trialbayes.report.document import Block, Figure, Paragraph, Section, Span, Table, section, strong, with_code
 from trialbayes.report.explorer import explorers
 from trialbayes.report.finding import finding
 from trialbayes.report.methods import analysis_methods
@@ -49,9 +56,9 @@ def _warnings(analysis: Analysis) -> Iterator[Block]:
         part = withheld_part(row, rows)
         reasons.setdefault(row["reason"], {})[f"'{name}'" + f" on the {part}" * bool(part)] = None
     for reason, names in reasons.items():
-        yield Paragraph([strong(f"Withheld: {joined(names)}. "), reason], "warning")
+        yield Paragraph([strong(f"Withheld: {joined(names)}. "), *with_code(reason)], "warning")
     for row in analysis.rows("model_checks", passed=False):
-        yield Paragraph([strong(f"{row['check']}. "), row["advice"]], "warning")
+        yield Paragraph([strong(f"{row['check']}. "), *with_code(row["advice"])], "warning")
 
 
 def _answer(analysis: Analysis) -> Iterator[Block]:
@@ -84,17 +91,18 @@ def _sensitivity(analysis: Analysis) -> Iterator[Block]:
             f"{cell(worst, column)}."
         )
     yield support_tables.priors_table(analysis)
+    yield from (Paragraph(with_code(advice), "note") for advice in sizing_advice(analysis.tables))
     yield from _absent_bayes_factors(analysis)
     yield support_tables.earlier_trials_table(analysis)
 
 
 def _absent_bayes_factors(analysis: Analysis) -> Iterator[Block]:
     if not analysis.rows("bayes_factors"):
-        yield Paragraph(f"There is no Bayes factor. {why_no_bayes_factor(analysis.scale.is_ratio)}", "note")
+        yield Paragraph(with_code(f"There is no Bayes factor. {why_no_bayes_factor(analysis.scale.is_ratio)}"), "note")
     withheld = analysis.rows("bayes_factors", status="withheld")
     for reason in distinct(withheld, "reason"):
         priors = distinct(matching(withheld, reason=reason), "prior")
-        yield Paragraph(f"The Bayes factor under {quoted(priors)} is withheld. {reason}", "note")
+        yield Paragraph(with_code(f"The Bayes factor under {quoted(priors)} is withheld. {reason}"), "note")
 
 
 def _replay(analysis: Analysis) -> Section | None:

@@ -10,7 +10,19 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from trialbayes.core.scale import Scale
 from trialbayes.core.tables import Row
-from trialbayes.figures.style import BENEFIT, GREY, HARM, INK, PALE, SERIES, Drawing, effect_axis, new_figure, wrap
+from trialbayes.figures.style import (
+    BENEFIT,
+    GREY,
+    HARM,
+    INK,
+    PALE,
+    SERIES,
+    Drawing,
+    effect_axis,
+    mark_margin,
+    new_figure,
+    wrap,
+)
 from trialbayes.sequential.wording import MEANINGS, METHOD_NAMES, shown, whole
 
 _LINES = {
@@ -53,6 +65,8 @@ def _power(summary: dict[str, Any]) -> Drawing:
     for axes in (power, size):
         effect_axis(axes, scale, (effects.min(), effects.max()))
         axes.set_xlabel(f"True {scale.name}")
+        if summary.get("margin") is not None:
+            mark_margin(axes, scale, summary["margin"])
         ticks = axes.get_xticks()
         if scale.is_ratio and effects.max() / effects.min() < 3:
             axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))

@@ -10,9 +10,10 @@ from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 from scipy.special import expit, logit
 
 from trialbayes.core.formatting import format_level, format_probability
+from trialbayes.core.row_text import leading_claim, leading_columns
 from trialbayes.core.scale import Scale
 from trialbayes.core.tables import Row
-from trialbayes.figures.style import GREY, HARM, INK, SERIES, Drawing, effect_axis, new_figure, wrap
+from trialbayes.figures.style import GREY, HARM, INK, SERIES, Drawing, effect_axis, mark_margin, new_figure, wrap
 from trialbayes.sequential.wording import rule_name, whole
 
 _MOST_ROWS = 5
@@ -20,11 +21,11 @@ _SURE = 0.9999
 
 
 def replay_drawings(summary: dict[str, Any], title: str) -> Iterator[Drawing]:
-    rows = [row for row in summary["tables"]["replay"] if row["status"] == "ok"]
+    rows = summary["leading"]
     if not rows:
         return
     for name, draw in (("posteriors", _posteriors), ("timeline", _timeline)):
-        figure, caption = draw(summary, rows, Scale(summary["measure"], summary["benefit"]))
+        figure, caption = draw(summary, rows, Scale(summary["lead_measure"], summary["benefit"]))
         figure.suptitle(wrap("SIMULATED DATA. " * summary["simulated"] + title, 90), x=0.01, ha="left")
         yield Drawing(name, "Simulated data. " * summary["simulated"] + f"{title}. {caption}", figure)
 
@@ -33,10 +34,16 @@ def _colours(summary: dict[str, Any]) -> dict[str, str]:
     return {arm: SERIES[(i - 1) % len(SERIES)] if i else GREY for i, arm in enumerate(summary["arms"])}
 
 
-def _limits(rows: list[Row], scale: Scale) -> tuple[float, float]:
-    ends = scale.to_link(np.array([scale.null, *(row[end] for row in rows for end in ("lower", "upper"))]))
-    margin = 0.12 * np.ptp(ends)
-    return scale.from_link(ends.min() - margin), scale.from_link(ends.max() + margin)
+def _effect_axis(axes: Axes, summary: dict[str, Any], scale: Scale, names_sides: bool) -> None:
+    """It spans every look, and the margin."""
+    arms, margins = summary["arms"], [summary["margin"]] * (summary["margin"] is not None)
+    limits = [row[end] for row in summary["leading"] for end in ("lower", "upper")]
+    ends = scale.to_link(np.array([scale.null, *margins, *limits]))
+    room = 0.12 * np.ptp(ends)
+    span = scale.from_link(ends.min() - room), scale.from_link(ends.max() + room)
+    effect_axis(axes, scale, span, *((arms[1], arms[0]) * (names_sides and not arms[2:])))
+    for margin in margins:
+        mark_margin(axes, scale, margin)
 
 
 def _chosen_looks(rows: list[Row]) -> list[int]:
@@ -55,7 +62,7 @@ def _posteriors(summary: dict[str, Any], rows: list[Row], scale: Scale) -> tuple
     for look, left, right in zip(looks, panels[::columns], panels[columns - 1 :: columns], strict=True):
         here = [row for row in rows if row["look"] == look]
         _effect_panel(right, summary, here, scale)
-        effect_axis(right, scale, _limits(rows, scale), *((arms[1], arms[0]) * (look == looks[-1] and not arms[2:])))
+        _effect_axis(right, summary, scale, names_sides=look == looks[-1])
         for curve in (curve for curve in own if curve["look"] == look):
             left.plot(curve["x"], curve["density"], color=colours[curve["arm"]])
             left.fill_between(curve["x"], curve["density"], color=colours[curve["arm"]], alpha=0.15, linewidth=0)
@@ -77,7 +84,7 @@ def _posteriors(summary: dict[str, Any], rows: list[Row], scale: Scale) -> tuple
     return figure, (
         f"The posterior density of {left_words}the {scale.name} at {len(looks)} of the "
         f"{summary['tables']['replay'][-1]['look']} looks, under the prior '{summary['prior']}'. The shaded part of "
-        f"the {scale.name} is the probability of benefit."
+        f"the {scale.name} is the probability of {leading_claim(summary['margin'])}."
     )
 
 
@@ -103,22 +110,23 @@ def _label_arms(axes: Axes, summary: dict[str, Any], curve: Row) -> str:
 
 
 def _effect_panel(axes: Axes, summary: dict[str, Any], rows: list[Row], scale: Scale) -> None:
-    colours = _colours(summary)
+    colours, margin = _colours(summary), summary["margin"]
     for curve in summary["curves"]:
         x, density = np.array(curve["x"], float), np.array(curve["density"], float)
         if curve["of"] == "prior":
             axes.plot(x, density, color=INK, linestyle=":", linewidth=1)
         elif curve["of"] == "effect" and curve["look"] == rows[0]["look"]:
             axes.plot(x, density, color=colours[curve["arm"]])
-            benefit = (np.maximum if scale.benefit > 0 else np.minimum)(x, scale.null)
+            benefit = (np.maximum if scale.benefit > 0 else np.minimum)(x, scale.null if margin is None else margin)
             axes.fill_between(benefit, density, color=colours[curve["arm"]], alpha=0.25, linewidth=0)
-    chances = [f"{wrap(row['arm'], 20)} " * bool(rows[1:]) + format_probability(row["p_benefit"]) for row in rows]
-    axes.set_title(wrap(f"Probability of benefit: {', '.join(chances)}", 48))
+    _, column = leading_columns(margin)
+    chances = [f"{wrap(row['arm'], 20)} " * bool(rows[1:]) + format_probability(row[column]) for row in rows]
+    axes.set_title(wrap(f"Probability of {leading_claim(margin)}: {', '.join(chances)}", 48))
 
 
 def _timeline(summary: dict[str, Any], rows: list[Row], scale: Scale) -> tuple[Figure, str]:
     column, rules = "p_benefit", {"benefit": INK, "harm": HARM}
-    if rows[0].get("p_non_inferior") is not None:
+    if summary["margin"] is not None:
         column, rules = "p_non_inferior", {"non_inferiority": INK}
     claim = rule_name(next(iter(rules)))
     figure, (effect, chance) = new_figure(1, 2, height=3.8, sharey=True)
@@ -143,7 +151,7 @@ def _timeline(summary: dict[str, Any], rows: list[Row], scale: Scale) -> tuple[F
             line = {"color": colour, "linestyle": "--", "linewidth": 0.9, "marker": "." * (len(set(edge)) > 1)}
             (drawn,) = chance.plot(1 - edge if rule == "harm" else edge, sizes, **line)
             handles[f"Threshold for {rule_name(rule)}"] = drawn
-    effect_axis(effect, scale, _limits(rows, scale), *((arms[1], arms[0]) * (not arms[2:])))
+    _effect_axis(effect, summary, scale, names_sides=True)
     effect.set(ylabel=summary["unit"].capitalize(), ylim=(1.05 * sizes[-1], 0), title="A  The effect")
     _probability_axis(chance, claim)
     figure.legend(handles.values(), [wrap(name, 35) for name in handles], loc="outside lower center", ncols=3)

@@ -38,10 +38,12 @@ def predictive_drawings(results: Results) -> Iterator[Drawing]:
     # Statistics of one kind, such as the share at each level, go on one axis.
     for kind, group in groupby(by_statistic, lambda name: name.split()[0]):
         names, lines, values = list(group), [], []
+        are_whole = all((check["observed"] or 0) % 1 == 0 for name in names for check in by_statistic[name])
+        shown = partial(format_number, digits=1 if are_whole else 3)
         for name in names:
             lines += [Line(name)] * (len(names) > 1)
             for check in by_statistic[name]:
-                lines.append(Line(check["arm"], [format_number(check["observed"])], partial(_paint_check, check), 0.27))
+                lines.append(Line(check["arm"], [shown(check["observed"])], partial(_paint_check, check), 0.27))
                 values += [check["observed"], *check["posterior"], *check.get("prior", [])]
         blocks += Chart(lines, Ruler(kind if len(names) > 1 else names[0], span(values)), ["Observed"]).blocks()
     before = " Grey bars are the same with the effect drawn from the prior alone, and all else as fitted." * any(

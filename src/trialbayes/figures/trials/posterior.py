@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
 from trialbayes.core.formatting import format_probability
+from trialbayes.core.measure_text import mixes_measures
 from trialbayes.core.row_text import effect_text, typed_text
 from trialbayes.core.scale import Scale
 from trialbayes.figures.style import BENEFIT, GREY, HARM, INK, PALE, Drawing
@@ -127,14 +128,19 @@ def posterior_drawings(results: Results) -> Iterator[Drawing]:
 
 def _answers(results: Results, arm: str, prior: str, drawn: Scale) -> Iterator[tuple[str, str, str]]:
     """Each question, what it means and its probability. Thresholds are read towards benefit, as the curves are."""
-    rows = results.against_control("probabilities", arm, prior=prior)
+    rows, is_mixed = results.against_control("probabilities", arm, prior=prior), mixes_measures(results.tables)
     order = {question: place for place, question in enumerate(_QUESTIONS)}
     for row in sorted(rows, key=lambda row: order.get(row["question"], len(order))):
+        if row["question"] == "benefit":
+            # On the measure that is drawn, so that it is the share that is shaded.
+            (effect,) = results.against_control("effects", arm, prior=prior, measure=drawn.measure)
+            row = row | {"measure": drawn.measure, "from": drawn.null, "to": None, "probability": effect["p_benefit"]}
         question, probability, scale = row["question"], row["probability"], results.scale.on(row["measure"])
         side, measure = "above" if scale.benefit > 0 else "below", f"{scale.name} " * (scale != drawn)
         ends = [typed_text(scale.measure, end) for end in (row["from"], row["to"]) if end is not None]
         if question in _QUESTIONS:
-            yield _QUESTIONS[question], f"({measure}{side} {ends[0]})", format_probability(probability)
+            name = _QUESTIONS[question] + f", {scale.name}" * is_mixed
+            yield name, f"({side} {ends[0]})", format_probability(probability)
         elif question == "above":
             towards_benefit = probability if scale.benefit > 0 else 1 - probability
             yield f"{measure}{side} {ends[0]}", "", format_probability(towards_benefit)

@@ -11,6 +11,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from trialbayes.core.formatting import format_level, format_number, format_probability
+from trialbayes.core.measure_text import mixes_measures
 from trialbayes.core.row_text import bayes_factor_text, leading_claim, leading_columns, margin_of
 from trialbayes.core.tables import Row
 from trialbayes.figures.style import BENEFIT, GREY, INK, Drawing
@@ -44,19 +45,21 @@ def _width_name(results: Results) -> str:
 def _number_priors(panel: Panel, marks: dict[str, Any]) -> None:
     """A dot for each prior, and its number. Priors that lie too close to label apart share a label."""
     low, high = np.log(panel.axes.get_ylim())
-    groups: list[tuple[float, float, dict[str, Any], list[str]]] = []
-    for number, mark in enumerate(marks.values(), 1):
+    groups: list[list[tuple[float, float, int, dict[str, Any]]]] = []
+    for number, mark in sorted(enumerate(marks.values(), 1), key=lambda each: each[1]["centre"]):
         x, y = panel.inches(mark["centre"]), _MAP_HEIGHT * (np.log(mark["sd"]) - low) / (high - low)
-        near = next((group for group in groups if abs(group[0] - x) < 0.24 and abs(group[1] - y) < 0.13), None)
+        near = next((group for group in groups if x - group[-1][0] < 0.24 and abs(group[-1][1] - y) < 0.13), None)
         if near:
-            near[3].append(str(number))
+            near.append((x, y, number, mark))
         else:
-            groups.append((x, y, mark, [str(number)]))
+            groups.append([(x, y, number, mark)])
     panel.axes.plot([m["centre"] for m in marks.values()], [m["sd"] for m in marks.values()], zorder=4, **_DOT)
-    for x, _, mark, numbers in groups:
-        side = -1 if x > panel.right - 0.3 else 1
+    for group in groups:
+        # The numbers run as the dots do, beside the outermost one.
+        side = -1 if group[-1][0] > panel.right - 0.3 else 1
+        mark, numbers = group[-1 if side > 0 else 0][3], ",".join(str(dot[2]) for dot in group)
         place: Style = {"textcoords": "offset points", "ha": "left" if side > 0 else "right", "va": "center"}
-        panel.axes.annotate(",".join(numbers), (mark["centre"], mark["sd"]), (5 * side, 0), size=SIZE - 1, **place)
+        panel.axes.annotate(numbers, (mark["centre"], mark["sd"]), (5 * side, 0), size=SIZE - 1, **place)
 
 
 def _tipping_point(results: Results, row: Row, grid: dict[str, Any]) -> tuple[str, float, float] | None:
@@ -75,7 +78,8 @@ def _maps(results: Results, arm: str, page: Page) -> None:
     scale, centres = results.lead, (grid["centres"][0], grid["centres"][-1])
     ruler = results.ruler(scale, centres, arm, name=f"Prior's centre ({scale.name})")
     width, top, bottom = (RIGHT - 0.85) / len(layers), page.y, 0.0
-    titles = [fitted(f"Probability of {_LAYERS[layer]}", width - 0.1) for layer in layers]
+    measure = f" on the {scale.name}" * mixes_measures(results.tables)
+    titles = [fitted(f"Probability of {_LAYERS[layer]}{measure}", width - 0.1) for layer in layers]
     for index, (layer, title) in enumerate(zip(layers, titles, strict=True)):
         left, page.y = 0.85 + index * width, top + height_of(*titles) + 0.04
         page.text(left, top, title)

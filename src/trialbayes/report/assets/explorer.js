@@ -102,7 +102,8 @@ function show(box, data, state, shape) {
     const limits = [0.5, (1 - data.level) / 2, (1 + data.level) / 2].map((share) => back(found.quantile(share)));
     const [median, lower, upper] = formatEffects(limits, data);
     const believed = [0.025, 0.975].map(beforehand(prior).quantile).map((x) => back(x));
-    shown.prior = [formatEffects(believed, data).join(" to "), believed];
+    const isFlat = data.priors[box.querySelector("form").elements.named.value]?.flat;
+    shown.prior = [isFlat ? "flat: no limits" : formatEffects(believed, data).join(" to "), believed];
     shown.result = [`${median} (${lower} to ${upper})`, limits];
     const chances = { benefit: better(0), harm: 1 - better(0), beyond: better(state.threshold) };
     Object.entries(chances).forEach(([name, chance]) => (shown[name] = [formatProbability(chance), chance]));
