@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 from pypdf import PdfReader
 from scipy.stats import norm
+from studies import counts
 
 from trialbayes.core.files import read_json
 from trialbayes.plan.whole import Plan
@@ -94,11 +95,24 @@ def test_every_figure_of_simulated_data_says_so(awkward):
         assert drawing.caption.startswith("Simulated data.")
 
 
-def test_independent_draws_are_not_drawn_as_chains(awkward, awkward_study):
-    assert set(awkward_study.table("diagnostics", prior="weak").sampler) == {"laplace", "nuts"}
-    for outcome in ("score", "separated", "cost", "death"):
-        laplace = awkward_study.table("diagnostics", outcome=outcome, prior="weak").sampler.iloc[0] == "laplace"
-        assert ("chains" not in awkward[f"draw:{outcome}"]) == laplace
+def test_independent_draws_are_not_drawn_as_chains(study, drawings_of):
+    outcomes = {
+        "large": counts(200, 800, 240, 800, priors=["weak"]),
+        "separated": counts(0, 20, 5, 20, priors=["weak"]),
+    }
+    drawn = drawings_of(study.quickly().trial(outcomes))
+    assert study.table("diagnostics").sampler.tolist() == ["laplace", "nuts"]
+    assert ["chains" in drawn[f"draw:{name}"] for name in outcomes] == [False, True]
+
+
+def test_crowded_priors_are_numbered_as_they_lie_and_events_are_whole(study, drawings_of):
+    totals = {"c": {"events": 162, "exposure": 2222}, "t": {"events": 8, "exposure": 2214}}
+    study.quickly().trial({"o": {"type": "count", "more_is": "worse", "counts": totals, "important": 0.7}})
+    drawn = drawings_of(study)["draw:o"]
+    labels = {text.get_text(): text.xy[0] for text in drawn["sensitivity"].figure.axes[0].texts}
+    # The enthusiast, the sceptic and the pessimist, labelled beside the last.
+    assert labels["3,2,4"] == pytest.approx(1 / 0.7)
+    assert "8" in texts(drawn["predictive"])
 
 
 def plotted(drawings):

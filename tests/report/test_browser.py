@@ -35,8 +35,8 @@ def tab(browser):
     assert {url for url in browser.requests if not url.startswith("data:")} == {browser.address}
 
 
-def explorer(tab, comparison, index=0):
-    box = tab.locator(".explorer", has=tab.locator("summary", has_text=comparison)).nth(index)
+def explorer(within, comparison, index=0):
+    box = within.locator(".explorer", has_text=f"Try your own prior: {comparison}").nth(index)
     box.locator("summary").press("Enter")
     box.locator("svg .posterior").wait_for(state="attached")
     return box
@@ -100,6 +100,16 @@ def test_with_a_margin_the_readers_prior_is_on_its_measure(readings, browser):
         box.locator("select").select_option(label=prior)
         fitted = readings.row("effects", trial="excel", prior=prior, measure="risk_difference")
         assert shown(box, "beyond") == [pytest.approx(fitted["p_non_inferior"], abs=0.01)]
+
+
+def test_uniform_is_the_reports_own_uniform_where_control_is_smaller(readings, browser):
+    tab = browser.tab.context.browser.new_page()
+    tab.goto((readings.root / "results/report/report.html").as_uri())
+    box = explorer(tab.locator("#trials > section", has=tab.locator("h3", has_text="typed")), "t against", -1)
+    fitted = readings.row("effects", outcome="small", prior="uniform", measure="risk_difference")
+    assert shown(box, "result") == pytest.approx([fitted[key] for key in ("estimate", "lower", "upper")], abs=0.003)
+    assert box.locator("[data-shows=prior]").inner_text() == "flat: no limits"
+    assert "Probability of non-inferiority" in box.inner_text()
 
 
 def test_a_typed_prior_matches_the_closed_form(built, tab):

@@ -148,6 +148,7 @@ def test_crossing_curves_are_told_in_the_finding_and_the_terminal(reader):
     for text in (reader.names["crossing.o.arm_1.finding"], reader.printed("crossing")):
         assert re.search(r"opposite ways: the hazard ratio, .* side of 1, but .*restricted mean.* that of 0\.", text)
         assert "proportional hazards" in text
+    assert words(reader.summary).count("Measures disagree: the hazard ratio and an absolute effect") == 2
     assert "opposite" not in reader.names["colon.o.Lev_plus_5FU.finding"] + reader.printed("colon")
 
 

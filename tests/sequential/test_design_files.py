@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+from pypdf import PdfReader
 from studies import CHECKOUT
 
 from trialbayes.core.errors import UserError
@@ -47,6 +48,13 @@ def test_a_design_from_file_to_figures(study, agrees):
         "power.png",
         "stopping.png",
     }
+
+
+def test_the_power_figure_marks_the_margin(study):
+    design = "{type: binary, event_is: bad, looks: [200], margin: 1.8, stop: {non_inferiority: 0.975}, "
+    study.write("config/designs/plan.yaml", design + "simulations: 1000, scenarios: {same: {control: 0.3, new: 0.3}}}")
+    figure = study.build("figures").root / "results/figures/designs/plan/power.pdf"
+    assert "margin 1.8" in PdfReader(figure).pages[0].extract_text()
 
 
 def test_a_new_scenario_or_title_reruns_no_other(study):

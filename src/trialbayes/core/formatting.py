@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 MISSING = "–"
 # An estimate and its limits. A table holds an infinite limit as a gap.
 Interval = tuple[float, float | None, float | None]
-_MOST_EXTRA_DECIMALS = 2
+_MOST_DECIMALS, _MOST_EXTRA_DECIMALS = 8, 2
 _PLAIN_SIZES = (1e-5, 1e7)  # beyond these, a number is written with an exponent
 
 
@@ -137,11 +137,14 @@ def _decimals_to_tell(distance: float, decimals: int) -> int:
 
 def format_fixed(value: float, decimals: int, ratio: bool = False) -> str:
     """To these decimals, unless it would then print as zero, or is too large or too small for them."""
-    if not abs(value) < _PLAIN_SIZES[1] or decimals > 8:
+    if not abs(value) < _PLAIN_SIZES[1] or decimals > _MOST_DECIMALS:
         return format_number(value)
     # A difference that is a millionth of the last place is the arithmetic's own error.
     is_zero = value == 0 if ratio else abs(value) < 10.0 ** -(decimals + 6)
-    return _fixed(value, decimals) if round(value, decimals) or is_zero else format_number(value, digits=1)
+    if round(value, decimals) or is_zero:
+        return _fixed(value, decimals)
+    own = _decimals_for(abs(value), 1)
+    return _fixed(value, own) if own <= _MOST_DECIMALS else format_number(value)
 
 
 def format_parts(

@@ -12,10 +12,11 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
-from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 from PIL import Image
 
 from trialbayes.core.files import replacing, write_json
+from trialbayes.core.formatting import format_level
 from trialbayes.core.row_text import in_points, typed_text
 from trialbayes.core.scale import Scale
 
@@ -70,7 +71,8 @@ def effect_axis(axes: Axes, scale: Scale, limits: tuple[float, float], arm: str 
         axes.xaxis.set_minor_locator(NullLocator())
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     elif in_points(scale.measure):
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: format_level(round(value, 12))))
     axes.set_xlim(limits)
     axes.axvline(scale.null, color=GREY, linewidth=0.8)
     axes.set_xlabel(scale.name.capitalize())

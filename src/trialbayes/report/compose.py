@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from trialbayes.core.measure_text import opposed_measures
 from trialbayes.report.checklist import CHECKLIST, checklist, open_items
 from trialbayes.report.document import (
     Block,
@@ -128,6 +129,9 @@ def _cautions(results: Results) -> Iterator[Block]:
             if analysis.priors[0] in analysis.conflicting:
                 words = f"the data conflict with the primary prior, '{analysis.priors[0]}', in "
                 yield Item([strong("Conflict: "), words, place, ". See how far it moves the result."])
+            if any(opposed_measures(analysis.tables, analysis.scale, **each) for each in analysis.with_control):
+                words = f"the {analysis.scale.name} and an absolute effect point opposite ways in "
+                yield Item([strong("Measures disagree: "), words, place, "."])
             if analysis.doubts:
                 yield Item([strong("In doubt: "), f"the check of {quoted(analysis.doubts)} in ", place, "."])
     claimed = [(t, t.anchor("claims"), list[Part](results.analyses_of(t))) for t in results.trials]

@@ -65,13 +65,13 @@ def _power(summary: dict[str, Any]) -> Drawing:
     for axes in (power, size):
         effect_axis(axes, scale, (effects.min(), effects.max()))
         axes.set_xlabel(f"True {scale.name}")
-        if summary.get("margin") is not None:
-            mark_margin(axes, scale, summary["margin"])
         ticks = axes.get_xticks()
         if scale.is_ratio and effects.max() / effects.min() < 3:
             axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
         elif scale.is_ratio and len(ticks) > 5:
             axes.set_xticks(ticks[int(np.argmin(np.abs(ticks - 1))) % 2 :: 2])
+    if summary["margin"] is not None:
+        mark_margin(power, scale, summary["margin"])
     power.set(title="A  Probability of success", ylim=(0, 1.01))
     power.yaxis.set_major_formatter(PercentFormatter(1))
     size.set(title="B  Mean participants", ylim=(0, None))

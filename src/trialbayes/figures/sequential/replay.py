@@ -75,6 +75,10 @@ def _posteriors(summary: dict[str, Any], rows: list[Row], scale: Scale) -> tuple
     for axes in panels:
         axes.set(yticks=[], ylim=(0, None))
         axes.spines["left"].set_visible(False)
+    if own:
+        # An arm with no events has a spike at 0, which would flatten every other curve.
+        tallest = max(min(max(curve["density"]), 3 * curve["density"][len(curve["x"]) // 2]) for curve in own)
+        panels[0].set_ylim(0, 1.05 * tallest)
     words = _label_arms(panels[-2], summary, own[0]) if own else ""
     handles = [panels[-1].plot([], [], color=colours[arm])[0] for arm in arms[not own :]]
     handles += [panels[-1].plot([], [], color=INK, linestyle=":", linewidth=1)[0]] * _has_prior(summary)

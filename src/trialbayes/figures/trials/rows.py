@@ -88,7 +88,7 @@ class Chart:
         part: list[Line] = []
         filled, heading = 0.0, list[Line]()
         for line in self.lines:
-            height = line.height_with(fitted(line.name, _WIDEST_NAME), *line.cells)
+            height = line.height_with(fitted(line.name, _WIDEST_NAME), *(fitted(c, _WIDEST_CELL) for c in line.cells))
             if part and filled + height > _TALLEST and not part[-1].is_heading:
                 yield partial(self._draw, part)
                 part, filled = [] if line.is_heading else list(heading), 0.0
