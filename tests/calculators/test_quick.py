@@ -100,3 +100,12 @@ def test_mistakes_are_told_in_terms_of_options(study, words, message):
     assert done.returncode == 1
     assert message in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_probabilities_on_two_measures_each_name_theirs():
+    totals = {"control": {"events": 10, "n": 100}, "treatment": {"events": 12, "n": 200}}
+    result = quick_analysis(type="binary", event_is="bad", counts=totals, margin={"risk_difference": 0.05})
+    assert [row[0] for row in result.display[-1]["rows"]] == [
+        *("Non-inferior (risk difference)", "Equivalent (risk difference)"),
+        *("Any benefit (odds ratio)", "Any harm (odds ratio)"),
+    ]
