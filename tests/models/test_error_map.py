@@ -38,14 +38,19 @@ SHORTFALLS = [
         "The score statistic of a ratio is skewed when only a few events are expected.",
     ),
     Shortfall(
-        r"binary totals; (15 v 45|100 v 300), .*, margin risk (difference|ratio 0).*; posterior claims",
-        0.02,
-        "A prior on the risks adds more risk to a small control arm than to a large treatment arm.",
+        r"binary totals; (15 v 45|100 v 300), risk 9[59]%, margin risk ratio 0.*; posterior claims",
+        0.015,
+        "A small control arm in which everyone has the event is drawn down from 100% more than a large treatment arm.",
     ),
     Shortfall(
         r"binary totals; (15 v 15|15 v 45|45 v 15), .* ratio 0.25; risk_(ratio|difference); posterior coverage",
         0.01,
         "With 15 in an arm, `weak` shrinks a fourfold effect.",
+    ),
+    Shortfall(
+        r"(binary|survival); five arms of 20, .*, arm 4; .*; posterior coverage",
+        0.2,
+        "Exchangeable arms are drawn towards each other, and this small one lies 16 times from two of the others.",
     ),
 ]
 

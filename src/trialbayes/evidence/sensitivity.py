@@ -135,7 +135,7 @@ def _credibility_row(findings: Findings, arm: str) -> Row:
         return {}
     # The SE that gives a normal estimate this row's own P value, which may be from a t or a score test.
     estimate = scale.to_link(row["estimate"])
-    se = abs(estimate / ndtri(row["p_value"] / 2)) if 0 < row["p_value"] < 0.999 else row["se"]
+    se = abs(estimate / ndtri(row["p_value"] / 2)) if estimate and 0 < row["p_value"] < 0.999 else row["se"]
     found = credibility(estimate, se, findings.level)
     limit, advocacy = found.pop("scepticism_limit"), found.pop("advocacy_limit")
     critical = {"critical_lower": scale.from_link(-limit), "critical_upper": scale.from_link(limit)} if limit else {}

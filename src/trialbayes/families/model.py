@@ -34,7 +34,7 @@ class Check:
     """One of the model's assumptions put to the test, with the result in words."""
 
     name: str
-    passed: bool
+    passed: bool | None  # None where the data cannot tell
     advice: str
     statistic: float | None = None
     p_value: float | None = None

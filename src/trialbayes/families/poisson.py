@@ -64,7 +64,7 @@ class Poisson(RowModel):
             "Totals cannot show whether some participants are more prone to events than others, so overdispersion "
             "cannot be judged. If a participant can have several events, the intervals may be too narrow."
         )
-        return [Check("Dispersion", None, words)]  # type: ignore[arg-type]
+        return [Check("Dispersion", None, words)]
 
     def prior_words(self) -> list[str]:
         return ["The rate over all arms together has a flat prior."]
