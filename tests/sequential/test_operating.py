@@ -175,7 +175,7 @@ def test_non_inferiority(simulated, agrees):
 def test_the_default_prior_does_not_favour_non_inferiority(planned, kind, control, margin, n):
     keys = {"looks": n, "margin": margin, "prior": None, "stop": {"non_inferiority": 0.975}}
     blueprint = planned(kind, control, {"effect": margin}, **keys)
-    assert blueprint.prior == (UNIFORM if kind == "binary" else FLAT)
+    assert blueprint.prior == (FLAT if kind == "continuous" else Mixture.normal(np.log(margin), 2))
     assert headline(blueprint, truth_of(blueprint.design, "truth"), 20_000, 1)["p_success"] < 0.035
 
 
