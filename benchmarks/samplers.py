@@ -15,7 +15,8 @@ import numpy as np
 from trials import stan_program
 
 from trialbayes.evidence.curves import effect_curves
-from trialbayes.evidence.findings import Findings, from_fits
+from trialbayes.evidence.findings import Findings
+from trialbayes.evidence.fitted import from_fits
 from trialbayes.evidence.likelihood import effect_likelihood
 from trialbayes.evidence.marginals import Sampled
 from trialbayes.evidence.sensitivity import sensitivity_tables
@@ -55,7 +56,8 @@ def main() -> None:
     for survey, findings in reference_analyses():
         began = time.thread_time()
         likelihoods = effect_likelihood(survey)
-        effect_curves(findings, sensitivity_tables(findings)["sensitivity"])
+        sensitivity_tables(findings)
+        effect_curves(findings)
         found["seconds"].append(time.thread_time() - began)
         for name, belief in findings.beliefs.items():
             long = Fitter(program, survey, LONG, 0).fit(name, belief.prior)
