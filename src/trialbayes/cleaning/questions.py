@@ -2,6 +2,7 @@
 
 from trialbayes.cleaning.readback import Section, aligned
 from trialbayes.core.formatting import format_level, format_probability, format_rough
+from trialbayes.core.prose import with_article
 from trialbayes.core.row_text import effect_text, typed_text
 from trialbayes.families.context import prior_context
 from trialbayes.families.dataset import Dataset
@@ -20,7 +21,6 @@ _DIRECTIONS = {
 def question_sections(outcome: Outcome, data: Dataset | None, level: float) -> list[Section]:
     scale, context = outcome.scale, prior_context(outcome, data)
     direction = _DIRECTIONS[str(outcome.event_is or outcome.more_is)]
-    article = "an" if scale.name[0] in "aeiou" else "a"
     rows, notes, outweighing = list[list[str]](), [], []
     for name, prior in (outcome.priors or {}).items():
         mixture, title = resolve(prior, context), f"  {name}{'' if rows else ' (primary)'}"
@@ -32,7 +32,7 @@ def question_sections(outcome: Outcome, data: Dataset | None, level: float) -> l
             outweighing.append(f"'{name}'")
     heading = f"Priors, as median and {format_level(level)} interval:"
     return [
-        [f"{direction}, so benefit is {article} {scale.name} {scale.benefit_side}.", *_effect_words(outcome)],
+        [f"{direction}, so benefit is {with_article(scale.name)} {scale.benefit_side}.", *_effect_words(outcome)],
         [heading, *aligned(rows, right=False), *notes, *_outweighing_words(outcome, outweighing)],
     ]
 

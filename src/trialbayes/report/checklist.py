@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from trialbayes.core.prose import quoted
 from trialbayes.report.document import Block, Paragraph, Span, Table, Text, strong
 from trialbayes.report.results import Analysis, Results
-from trialbayes.report.wording import quoted
 
 CHECKLIST = "checklist"
 

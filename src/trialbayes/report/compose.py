@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from trialbayes.core.measure_text import opposed_measures
+from trialbayes.core.prose import quoted
 from trialbayes.report.checklist import CHECKLIST, checklist, open_items
 from trialbayes.report.document import (
     Block,
@@ -25,7 +26,7 @@ from trialbayes.report.primer import LESSONS, in_teaching_order, primer
 from trialbayes.report.results import Part, Results
 from trialbayes.report.support_tables import claims_table
 from trialbayes.report.trial_sections import presented, provenance, trial_section, trial_supplement
-from trialbayes.report.wording import against, counted, quoted, sentence
+from trialbayes.report.wording import against, counted, sentence
 
 # Beyond this many comparisons, the opening is a table alone.
 _MOST_IN_WORDS = 3

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from trialbayes.core.formatting import MISSING, format_exact, format_level
+from trialbayes.core.prose import with_article
 from trialbayes.core.row_text import alpha_text, derived_note, leading_columns, prior_notes, typed_text
 from trialbayes.core.scale import MEASURE_NAMES
 from trialbayes.core.tables import Row
@@ -17,7 +18,6 @@ from trialbayes.report.wording import (
     counted,
     margin_in_words,
     range_in_words,
-    with_article,
 )
 
 Rows = list[list[Text]]

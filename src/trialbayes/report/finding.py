@@ -4,12 +4,13 @@ import math
 
 from trialbayes.core.formatting import format_level
 from trialbayes.core.measure_text import opposed_measures
+from trialbayes.core.prose import quoted
 from trialbayes.core.row_text import DERIVED, alpha_text, effect_parts, leading_columns
 from trialbayes.core.scale import Scale
 from trialbayes.core.tables import Row
 from trialbayes.report.cells import cell, is_withheld, texts
 from trialbayes.report.results import Analysis
-from trialbayes.report.wording import against, margin_in_words, quoted
+from trialbayes.report.wording import against, margin_in_words
 
 
 def finding(analysis: Analysis, contrast: dict[str, str]) -> str:

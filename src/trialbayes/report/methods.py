@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from trialbayes.core.formatting import format_exact, format_level
+from trialbayes.core.prose import joined, quoted, with_article
 from trialbayes.core.request import library_version
 from trialbayes.core.scale import MEASURE_NAMES
 from trialbayes.families.model import SUBGROUP_SCALE
 from trialbayes.report.cells import cell, texts
 from trialbayes.report.document import Block, Item, Paragraph, Span, strong
 from trialbayes.report.results import Analysis, Results, distinct, matching
-from trialbayes.report.wording import against, counted, joined, quoted, sentence, with_article
+from trialbayes.report.wording import against, counted, sentence
 from trialbayes.sampling.diagnostics import PARETO_LIMIT, RHAT_LIMIT
 
 COMPUTATION = "computation"

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from trialbayes.core.formatting import MISSING
+from trialbayes.core.prose import quoted
 from trialbayes.core.scale import MEASURE_NAMES
 from trialbayes.priors.forms import REFERENCES
 from trialbayes.report.cells import cell, texts
 from trialbayes.report.document import Table, with_code
 from trialbayes.report.effect_tables import Contrast, Rows, by_contrast
 from trialbayes.report.results import Analysis, Part, distinct, matching
-from trialbayes.report.wording import SAMPLERS, against, capital, quoted
+from trialbayes.report.wording import SAMPLERS, against, capital
 
 _STAGES = {
     "read": "Rows read",

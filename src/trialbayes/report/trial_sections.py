@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from trialbayes.core.prose import joined, quoted
 from trialbayes.core.row_text import (
     leading_claim,
     leading_columns,
@@ -18,7 +19,7 @@ from trialbayes.report.explorer import explorers
 from trialbayes.report.finding import finding
 from trialbayes.report.methods import analysis_methods
 from trialbayes.report.results import Analysis, Part, Results, distinct, matching
-from trialbayes.report.wording import against, joined, quoted, sentence
+from trialbayes.report.wording import against, sentence
 
 # Figures, by how their names begin. A variant's other figures stay in results/figures.
 _ON_SENSITIVITY = ("sensitivity", "missing_outcomes", "earlier_trials")

@@ -1,8 +1,7 @@
 """Small pieces of English that several parts of the report share."""
 
-from collections.abc import Iterable
-
 from trialbayes.core.formatting import format_exact
+from trialbayes.core.prose import with_article
 from trialbayes.core.row_text import in_points, typed_text
 from trialbayes.core.scale import MEASURE_NAMES
 from trialbayes.core.tables import Row
@@ -17,15 +16,6 @@ QUESTIONS = {
 SAMPLERS = {"laplace": "Laplace, corrected", "nuts": "NUTS"}
 
 
-def joined(words: Iterable[str], by: str = "and") -> str:
-    *first, last = list(words)
-    return f"{', '.join(first)} {by} {last}" if first else last
-
-
-def quoted(names: Iterable[str], by: str = "and") -> str:
-    return joined((f"'{name}'" for name in names), by)
-
-
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
@@ -37,10 +27,6 @@ def capital(text: str) -> str:
 def sentence(text: str) -> str:
     text = text.strip()
     return text if not text or text[-1] in ".?!" else f"{text}."
-
-
-def with_article(noun: str) -> str:
-    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
 
 
 def against(contrast: Row) -> str:

@@ -1,10 +1,11 @@
 """A design in words: every setting that changes its results."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from trialbayes.core.formatting import format_effect, format_exact, format_level
+from trialbayes.core.prose import joined, quoted, with_article
 from trialbayes.core.scale import Scale
 from trialbayes.priors.mixture import Mixture
 from trialbayes.sequential.blueprint import Blueprint, truth_of
@@ -23,20 +24,15 @@ def design_in_words(blueprint: Blueprint) -> Iterator[str]:
     yield " ".join(_simulation(design))
 
 
-def _joined(words: Iterable[str]) -> str:
-    *first, last = words
-    return f"{', '.join(first)} and {last}" if first else last
-
-
 def _arms(design: Design) -> str:
-    treatments = _joined(f"'{arm}'" for arm in design.arms[1:])
+    treatments = quoted(design.arms[1:])
     allocation = "equally" if len(set(design.ratio)) == 1 else f"{':'.join(map(str, design.ratio))}, control first"
     return f"The design compares {treatments} with the control arm '{design.control}', allocated {allocation}."
 
 
 def _looks(design: Design) -> str:
     looks, steps = design.looks, set(np.diff(design.looks).tolist())
-    sizes = f"at {_joined(map(whole, looks))}"
+    sizes = f"at {joined(map(whole, looks))}"
     if len(looks) > _MOST_LISTED_LOOKS and len(steps) == 1:
         sizes = f"every {whole(steps.pop())} from {whole(looks[0])} to {whole(looks[-1])}"
     count = f"{len(looks)} looks" if looks[1:] else "one look"
@@ -110,11 +106,10 @@ def _stopping(blueprint: Blueprint) -> Iterator[str]:
 
 def _truth(design: Design, arm: TrueArm, effect: float | Mixture) -> str:
     scale = design.scale
-    article = "an" if scale.name[0] in "aeiou" else "a"
     if isinstance(effect, Mixture):
-        return f"{article} {scale.name} drawn from {_belief(effect, scale)}"
+        return f"{with_article(scale.name)} drawn from {_belief(effect, scale)}"
     if isinstance(arm.effect, float):
-        return f"{article} {scale.name} of {format_exact(arm.effect)}"
+        return f"{with_article(scale.name)} of {format_exact(arm.effect)}"
     if arm.median:
         return f"a median time of {format_exact(arm.median)}"
     if arm.risk and arm.by:
@@ -140,4 +135,4 @@ def _simulation(design: Design) -> Iterator[str]:
     if size := design.sample_size:
         yield f"The size is sought that gives a {format_level(size.power)} probability of success in '{size.scenario}'."
     if design.compare:
-        yield f"Frequentist designs are compared at {error}: {_joined(METHOD_NAMES[name] for name in design.compare)}."
+        yield f"Frequentist designs are compared at {error}: {joined(METHOD_NAMES[name] for name in design.compare)}."
