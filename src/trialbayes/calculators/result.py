@@ -1,13 +1,14 @@
 """What a calculator gives back: named numbers, and the sentences and tables that present them."""
 
 import textwrap
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from trialbayes.core.errors import UserError, nearest
 from trialbayes.core.formatting import format_level, format_number, format_parts, format_probability
-from trialbayes.core.row_text import p_text
-from trialbayes.core.tables import Tables
+from trialbayes.core.row_text import effect_parts, effect_text, in_points, p_text
+from trialbayes.core.tables import Row, Tables
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,14 @@ def with_limits(values: Any, decimals: int, level: float, kind: str = "") -> dic
         "lower": Number(lower, texts[1], kind=kind, level=level),
         "upper": Number(upper, texts[2], kind=kind, level=level),
     }
+
+
+def estimate_cells(row: Row, errors: Sequence[float | None] = (None, None, None)) -> dict[str, Number | str]:
+    """A row of effects as one text, and as its three numbers with their Monte Carlo `errors`."""
+    kind, cells = "share" * in_points(row["measure"]), dict[str, Number | str](effect=effect_text(row))
+    for key, text, error in zip(("estimate", "lower", "upper"), effect_parts(row), errors, strict=True):
+        cells[key] = Number(row[key], text, error, kind, row["level"])
+    return cells
 
 
 def whole(value: float) -> Number:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from trialbayes.calculators.alternatives import t_log_density
 from trialbayes.calculators.base import Calculator
-from trialbayes.calculators.result import Number, Result, p_value, probability
+from trialbayes.calculators.result import Number, Result, estimate_cells, p_value, probability
 from trialbayes.core.errors import UserError, listing
 from trialbayes.core.formatting import (
     MISSING,
@@ -17,8 +17,6 @@ from trialbayes.core.formatting import (
 from trialbayes.core.labels import label_key
 from trialbayes.core.row_text import (
     derived_note,
-    effect_parts,
-    effect_text,
     prior_label,
     prior_notes,
     typed_text,
@@ -65,7 +63,7 @@ class TwoApproaches(Calculator):
         level = format_level(facts["level"])
         header = {"analysis": "Analysis", "effect": f"{scale.name.capitalize()} ({level} interval)"}
         header |= {"p_value": "P value", "benefit": "Probability of benefit"}
-        rows = {name: effect_cells(row, scale) | {"analysis": prior_label(tables, name)} for name, row in shown.items()}
+        rows = {name: _cells(row) | {"analysis": prior_label(tables, name)} for name, row in shown.items()}
         result.add_table("", f"{chosen[0]} against {control}, by each approach", header, rows)
         result.findings = [_reading(result, name, scale, level) for name in shown]
         result.findings += [f"'{name}' is withheld. {effects[name]['reason']}" for name in names if name not in shown]
@@ -79,12 +77,9 @@ class TwoApproaches(Calculator):
         return result
 
 
-def effect_cells(row: Row, scale: Scale) -> dict[str, Number | str]:
-    keys, kind = ("estimate", "lower", "upper"), "share" if scale.measure == "risk_difference" else ""
-    texts = effect_parts(row)
+def _cells(row: Row) -> dict[str, Number | str]:
     errors = (row.get("mcse"), row.get("lower_mcse"), row.get("upper_mcse"))
-    cells: dict[str, Number | str] = {"effect": effect_text(row), "p_value": MISSING, "benefit": MISSING}
-    cells |= {k: Number(row[k], text, e, kind, row["level"]) for k, text, e in zip(keys, texts, errors, strict=True)}
+    cells = dict[str, Number | str](p_value=MISSING, benefit=MISSING) | estimate_cells(row, errors)
     if row["prior"] == "frequentist":
         return cells | {"p_value": p_value(row["p_value"], row.get("p_derived"))}
     return cells | {"benefit": probability(row["p_benefit"], row["p_benefit_mcse"])}

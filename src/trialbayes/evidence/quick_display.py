@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from trialbayes.calculators.result import Number, Result, probability
+from trialbayes.calculators.result import Number, Result, estimate_cells, probability
 from trialbayes.core.formatting import (
     MISSING,
     format_level,
@@ -16,7 +16,6 @@ from trialbayes.evidence.marginals import Exact
 from trialbayes.evidence.questions import questions
 from trialbayes.evidence.summary import summarise
 
-_KEYS = ("estimate", "lower", "upper")
 _QUESTIONS = {
     "non_inferior": "Non-inferior",
     "equivalent": "Equivalent",
@@ -35,11 +34,8 @@ def _expected(findings: Findings, name: str, scale: Scale) -> str:
     return effect_text(Exact(belief.prior).summary(0.95, scale.from_link) | {"measure": scale.measure})
 
 
-def _cells(row: Row, scale: Scale) -> dict[str, Number | str]:
-    kind = "share" if scale.measure == "risk_difference" else ""
-    cells: dict[str, Number | str] = {"effect": effect_text(row)}
-    for key, text in zip(_KEYS, effect_parts(row), strict=True):
-        cells[key] = Number(row[key], text, None, kind, row["level"])
+def _cells(row: Row) -> dict[str, Number | str]:
+    cells = estimate_cells(row)
     for column in ("p_value", "non_inferiority_p"):
         tested = row.get(column) is not None
         cells[column] = Number(row[column], p_text(row, column), kind="probability") if tested else MISSING
@@ -53,7 +49,7 @@ def _add_effects(result: Result, findings: Findings, scale: Scale) -> None:
     suffix = "" if scale == findings.outcome.scale else f".{scale.measure}"
     cells = {
         row["prior"] + suffix: {"analysis": row["prior"], "expected": _expected(findings, row["prior"], scale)}
-        | _cells(row, scale)
+        | _cells(row)
         for row in rows
     }
     header = {"analysis": "Analysis", "expected": "Prior median (95% range)", "effect": "Result"}
