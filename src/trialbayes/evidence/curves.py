@@ -22,9 +22,9 @@ def _drawn_on(findings: Findings, prior: Mixture) -> Context:
     return findings.lead_context if prior.is_flat else findings.context_of(prior)
 
 
-def _densities(findings: Findings, arm: str, context: Context) -> dict[str, Any]:
+def _densities(findings: Findings, arm: str, context: Context, likelihood: ArmLikelihood | None) -> dict[str, Any]:
     """For each prior that is drawn on this measure and was not withheld. Densities are per unit of the link scale."""
-    scale, likelihood, curves = context.scale, sound_likelihood(findings, arm, context.scale), {}
+    scale, curves = context.scale, {}
     marks = [0.0, *(mark for mark in (context.important, context.margin) if mark is not None)]
     if likelihood:
         marks += [likelihood.estimate - 3.3 * likelihood.se, likelihood.estimate + 3.3 * likelihood.se]
@@ -101,23 +101,25 @@ def _chains(findings: Findings, belief: Belief, arm: int) -> dict[str, Any]:
     every = max(1, values.shape[1] // _TRACE_LENGTH)
     ranks = [np.bincount(chain, minlength=_RANK_BINS) for chain in bins]
     trace = findings.outcome.scale.from_link(values[:, ::every])
-    return {"trace": trace, "every": every, "ranks": ranks, "sampler": belief.diagnostics[0]["sampler"]}
+    return {"trace": trace, "every": every, "ranks": ranks}
 
 
 def effect_curves(findings: Findings) -> dict[str, Any]:
     """By treatment arm. The map, the Bayes factors and the likelihood are on the leading measure, or else withheld."""
     contexts, arms = {each.scale: each for each in (findings.absolute_context, findings.context)}, {}
+    # Resampled Laplace draws are no chains, and plots of them would look converged whatever the fit.
+    by_nuts = {name: b for name, b in findings.beliefs.items() if b.draws and b.diagnostics[0]["sampler"] == "nuts"}
     for index, arm in enumerate(findings.arms[1:]):
-        sound = sound_likelihood(findings, arm, findings.lead_context.scale)
-        drawn = {name: curve for own in contexts.values() for name, curve in _densities(findings, arm, own).items()}
+        likelihoods = {scale: sound_likelihood(findings, arm, scale) for scale in contexts}
+        sound, drawn = likelihoods[findings.lead_context.scale], dict[str, Any]()
+        for scale, context in contexts.items():
+            drawn |= _densities(findings, arm, context, likelihoods[scale])
         arms[arm] = {
             "densities": {name: drawn[name] for name in findings.beliefs if name in drawn},
             "map": sound and _map(findings, sound),
             "bayes_factors": sound and _bayes_factor_curve(findings, sound),
             "likelihood": sound and asdict(sound),
-            "chains": {
-                name: _chains(findings, belief, index) for name, belief in findings.beliefs.items() if belief.draws
-            },
+            "chains": {name: _chains(findings, belief, index) for name, belief in by_nuts.items()},
         }
     priors = {
         name: asdict(belief.prior) | {"measure": findings.context_of(belief.prior).scale.measure}

@@ -104,6 +104,7 @@ def tipping_rows(outcome: Modelled, data: Dataset, observed: Survey, prior: Mixt
         return
     fits, count = QuickFits(outcome, data, firm=separated), min(imputer.count, FEWEST)
     centre = fits.pooled(imputer.completed(count=count))
+    attenuation = _attenuation(observed, scale) if lead != of_prior else 1.0
     shifts = outcome.imputation.shifts or np.linspace(-1, 1, 7) * (2 if scale.is_ratio else observed.model.unit)
     for control_shift, treatment_shift in product(sorted(shifts), repeat=2):
         cell = fits.pooled(imputer.completed(control_shift, treatment_shift, count))
@@ -116,9 +117,7 @@ def tipping_rows(outcome: Modelled, data: Dataset, observed: Survey, prior: Mixt
             ]
         for arm, posterior in enumerate(posteriors, 1):
             if moved and lead != of_prior:
-                posterior = _Restating(scale, _attenuation(observed, scale), moved).posterior(
-                    posterior, of_prior, lead, arm
-                )
+                posterior = _Restating(scale, attenuation, moved).posterior(posterior, of_prior, lead, arm)
             row: Row = {"arm": data.arms[arm], "versus": data.arms[0], "measure": lead.measure}
             row |= {"control_shift": control_shift, "treatment_shift": treatment_shift}
             yield row | _answers(outcome, posterior)

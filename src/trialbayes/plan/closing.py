@@ -127,9 +127,9 @@ def _withheld(rows: list[Row]) -> list[str]:
 
 
 def closing_lines(root: Path, simulated: set[str]) -> str:
-    tables = {name: _rows(root / f"results/tables/{name}.csv") for name in _READ}
     if not (root / "results/tables/effects.csv").exists():
         return ""
+    tables = {name: _rows(root / f"results/tables/{name}.csv") for name in _READ}
     analyses, lines = _analyses(tables), []
     for (trial, outcome, variant), own in analyses.items():
         title, is_variant = f"{trial}{' (simulated)' * (trial in simulated)}, {outcome}", variant != "primary"

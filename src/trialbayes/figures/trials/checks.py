@@ -79,9 +79,7 @@ def _chains(results: Results, arm: str, chains: dict[str, Any], page: Page) -> N
 
 
 def chain_drawings(results: Results) -> Iterator[Drawing]:
-    """Resampled Laplace draws are no chains, and such plots of them would look converged whatever the fit."""
-    by_prior = results.curves["arms"][results.arms[1]]["chains"]
-    prior = next((name for name, chains in by_prior.items() if chains["sampler"] == "nuts"), None)
+    prior = next(iter(results.curves["arms"][results.arms[1]]["chains"]), None)
     if prior is None:
         return
     caption = (
