@@ -29,10 +29,6 @@ show("count clusters", fit$par[2], sqrt(solve(fit$hessian)[2, 2]), fit$par[5])
 
 koch <- rows("public_data.load('geepack', 'koch')")
 mixed("ordinal clusters", clmm(factor(y) ~ trt + day + (1 | id), data = koch, nAGQ = 15), "trt")
-if (requireNamespace("coxme", quietly = TRUE)) {
-  fit <- coxme::coxme(Surv(time, status) ~ trt + risk + (1 | id), diabetic)
-  show("frailty", fit$coefficients[1], sqrt(vcov(fit)[1, 1]), sqrt(unlist(fit$vcoef)))
-}
 
 pairs <- aggregate(y ~ arm + f + site, rows("matched_clusters()"), sum)
 fit <- glmmTMB(cbind(y, 100 - y) ~ arm + factor(f) + (1 | site), pairs, binomial, REML = TRUE)
