@@ -54,7 +54,7 @@ class Diagnostics:
         # Each is written so that NaN fails.
         found = {
             f"R-hat is {self.rhat or 1:.3f}, not under {RHAT_LIMIT}": not self.mixed,
-            f"{self.divergences} transitions diverged": bool(self.divergences),
+            f"{self.divergences} of the transitions diverged": bool(self.divergences),
             f"the bulk ESS is {self.ess_bulk:,.0f}, under {gate.ess_bulk:,.0f}": not self.ess_bulk >= gate.ess_bulk,
             f"the tail ESS is {self.ess_tail:,.0f}, under {gate.ess_tail:,.0f}": not self.ess_tail >= gate.ess_tail,
             f"Pareto k is not under {PARETO_LIMIT}": self.pareto_k is not None and not self.pareto_k < PARETO_LIMIT,

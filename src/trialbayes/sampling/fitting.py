@@ -114,7 +114,7 @@ class Fitter:
         # In many dimensions successive draws are negatively correlated, so fewer will do.
         usual = 1.4 * self.wanted if self.model.size < 8 else max(self.gate.ess_bulk / 1.1, self.gate.ess_tail / 0.55)
         coordinates, draws, level = self._coordinates(prior), rounded_up(usual), 0
-        failed = Fit(None, reason="Stan could not sample this posterior.")
+        failed, has_diverged = Fit(None, reason="Stan could not sample this posterior."), False
         for attempt in range(self.gate.retries + 1):
             care = _CARE[level]
             try:
@@ -132,11 +132,14 @@ class Fitter:
             shortfall = fit.diagnostics.shortfall(self.gate)
             if level and shortfall > _HOPELESS:
                 break
-            if not divergences:
+            if not divergences or (level and shortfall > 1):
                 # R-hat may fail on a slow nuisance parameter, such as a dispersion near 0, whatever the effect's ESS.
                 least = 1.2 if fit.diagnostics.mixed else 2.5
                 draws = rounded_up(min(draws * np.clip(1.35 * shortfall, least, _MOST_GROWTH), _LONGEST * usual))
             # A long tail mixes slowly and needs only more draws. What stays slow after those needs more care too.
             needs_care = divergences or shortfall > (_MOST_GROWTH if attempt else 2)
-            level = min(level + bool(needs_care), len(_CARE) - 1)
+            # A rare divergence may skip a run by luck, so the last attempt takes no chance.
+            has_diverged |= bool(divergences)
+            is_last_chance = has_diverged and attempt + 1 == self.gate.retries
+            level = len(_CARE) - 1 if is_last_chance else min(level + bool(needs_care), len(_CARE) - 1)
         return failed
