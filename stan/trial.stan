@@ -32,6 +32,7 @@ data {
 
   vector<lower=0>[family == 2 ? n_effects + 1 : 0] arm_events;
   vector<lower=0>[family == 2 ? n_effects + 1 : 0] arm_others;
+  vector<lower=0>[family == 2 ? n_effects + 1 : 0] arm_shares; // of the participants
 
   int<lower=0> n_patterns;
   int<lower=0> n_visits;
@@ -57,7 +58,7 @@ data {
 
   // The prior on each effect, or on each risk difference. With no component it is flat.
   int<lower=0, upper=(family <= 2)> on_risks;
-  real<lower=0, upper=1> control_shape; // with `on_risks`, of the beta prior on control's risk
+  vector<lower=0>[n_effects + 1] risk_shapes; // with `on_risks`, of the beta prior on each arm's risk
   int<lower=0> n_components;
   vector<lower=0>[n_components] prior_weight;
   vector[n_components] prior_mean;
@@ -112,17 +113,17 @@ model {
   } else if (family == 1) {
     vector[n_fixed] others = append_row(zeros_vector(n_effects + 1), tail(beta, n_fixed - n_effects - 1));
     target += standardised_risks_prior(arm_levels * head(beta, n_effects + 1),
-                                       linear_predictor(x, others, group, intercepts), weight, control_shape,
+                                       linear_predictor(x, others, group, intercepts), weight, risk_shapes,
                                        prior_weight, prior_mean, prior_sd);
   } else {
-    target += log_risks_prior(log_risks(beta, extra[1]), arm_events + arm_others, control_shape,
+    target += log_risks_prior(log_risks(beta, extra[1]), arm_shares, risk_shapes,
                               prior_weight, prior_mean, prior_sd);
   }
   target += -0.5 * dot_product(nuisance_precision, square(head(theta, n_coefficients)));
   if (family == 1) {
     target += logistic_rows_lupmf(y | x, beta, group, intercepts, weight, weighted);
   } else if (family == 2) {
-    target += log_binomial(arm_events, arm_others, log_risks(beta, extra[1]), extra[1]);
+    target += log_binomial(arm_events, arm_others, arm_shares, log_risks(beta, extra[1]), extra[1]);
   } else if (family == 3) {
     target += power * negative_binomial_rows_lupmf(y | x, beta, group, intercepts, weight, weighted, log_exposure,
                                                    extra[1]);

@@ -74,17 +74,17 @@ def test_weak_yields_to_a_very_large_effect(seen, se, median):
     assert np.exp(mixture("weak").update(np.log(seen), se).quantile(0.5)) == approx(median, rel=1e-6)
 
 
-def test_uniform_gives_each_arms_risk_its_beta_posterior(study):
-    study.trial({"y": counts(1, 12, 6, 30, priors=["uniform"])}).build()
+def test_vague_risks_gives_each_arms_risk_its_beta_posterior(study):
+    study.trial({"y": counts(1, 12, 6, 30, priors=["vague_risks"])}).build()
     for arm, posterior in (("t", stats.beta(2, 12)), ("c", stats.beta(7, 25))):
-        row = study.row("arms", prior="uniform", arm=arm)
+        row = study.row("arms", prior="vague_risks", arm=arm)
         found = posterior.cdf([row["estimate"], row["lower"], row["upper"]])
         assert found == approx([0.5, 0.025, 0.975], abs=0.01)
 
 
-def test_uniform_needs_risks():
+def test_vague_risks_needs_risks():
     with pytest.raises(UserError, match="needs a binary outcome"):
-        mixture("uniform")
+        mixture("vague_risks")
 
 
 def test_a_sceptic_is_never_centred_on_no_effect_beside_a_margin():

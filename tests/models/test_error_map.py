@@ -102,12 +102,12 @@ def test_a_withheld_interval_is_not_counted_as_covering():
 
 @pytest.mark.parametrize(("measure", "margin"), [("risk_difference", 0.1), ("risk_ratio", 2), ("odds_ratio", 2)])
 def test_a_tables_limits_say_what_its_test_of_non_inferiority_says(measure, margin):
-    keys = tables.margin_keys(measure, margin) | ({"measure": measure} if measure == "risk_ratio" else {})
+    asked = ("risk_ratio" if measure == "risk_ratio" else "odds_ratio", (measure, margin))
     by_test, by_limit = [], []
     for events in np.ndindex(6, 4):
-        outcome = tables.outcome_of_table((15, 45), events, **keys)
+        outcome = tables.outcome_of_table((15, 45), events, *asked)
         if row := tables.frequentist_rows(outcome, [outcome.totals(["0", "1"])]).get((1, measure)):
             by_test.append(row["non_inferiority_p"] < rates.ONE_SIDED)
-            by_limit.append(tables.frequentist_limits((15, 45), events)[measure][1] < margin)
+            by_limit.append(tables.frequentist_limits((15, 45), events, *asked)[measure][1] < margin)
     assert by_test == by_limit
     assert set(by_test) == {True, False}

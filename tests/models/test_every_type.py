@@ -17,7 +17,7 @@ from trialbayes.families.classical import maximum_likelihood
 from trialbayes.families.context import Survey
 from trialbayes.families.outcome import Modelled
 from trialbayes.families.registry import FAMILIES
-from trialbayes.priors.mixture import FLAT, UNIFORM, Mixture
+from trialbayes.priors.mixture import FLAT, VAGUE_RISKS, Mixture
 from trialbayes.sampling.coordinates import Coordinates
 from trialbayes.sampling.diagnostics import Gate
 from trialbayes.sampling.fitting import Fitter
@@ -48,6 +48,9 @@ def models(kind):
     if kind == "binary":
         yield simulated.outcome(kind, margin={"risk_difference": 0.1}).model(simulated.dataset(lopsided(kind)))
         yield simulated.outcome(kind, measure="risk_ratio").model(simulated.dataset(frame, adjusted=False))
+        for margin in (1.2, {"risk_difference": 0.1}):
+            with_margin = simulated.outcome(kind, measure="risk_ratio", margin=margin)
+            yield with_margin.model(simulated.dataset(lopsided(kind), adjusted=False))
     if kind == "continuous":
         rng, data = np.random.default_rng(0), simulated.dataset(frame, grouping="site")
         visits = data.outcome["y"][:, None] + rng.normal(size=(len(frame), 3))
@@ -95,7 +98,7 @@ def test_the_likelihood_is_scipys(kind):
 @every_type
 def test_stan_has_the_same_log_density(kind, program):
     priors, rng = [Mixture.of([0.7, 0.3], [-0.2, 0], [0.3, 2])], np.random.default_rng(2)
-    priors += [UNIFORM, replace(Mixture.normal(0.05, 0.1), absolute=True)] * simulated.outcome(
+    priors += [VAGUE_RISKS, replace(Mixture.normal(0.05, 0.1), absolute=True)] * simulated.outcome(
         kind
     ).takes_absolute_priors
     for model, prior in product(models(kind), priors):
@@ -120,7 +123,7 @@ def test_derivatives_match_finite_differences(kind):
             [(target.value(at + h) - target.value(at - h)) / 2e-5 for h in steps], abs=1e-4, rel=1e-6
         )
         numeric = np.array([(target.derivatives(at - h)[0] - target.derivatives(at + h)[0]) / 2e-5 for h in steps])
-        assert (absolute and model.control_shape < 1) or precision == approx(numeric, abs=1e-4, rel=1e-5)
+        assert (absolute and (model.risk_shapes != 1).any()) or precision == approx(numeric, abs=1e-4, rel=1e-5)
 
 
 @every_type

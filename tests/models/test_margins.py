@@ -16,10 +16,21 @@ from trialbayes.priors.mixture import Mixture
 from trialbayes.priors.resolve import default_priors
 
 
-def beta_differences(treated, n_treated, control, n_control):
-    """The posterior of the risk difference under a uniform prior on each risk."""
-    rng = np.random.default_rng(0)
-    return rng.beta(treated + 1, n_treated - treated + 1, 10**6) - rng.beta(control + 1, n_control - control + 1, 10**6)
+def beta_differences(treated, n_treated, control, n_control, shapes=(2, 2)):
+    """The posterior of the risk difference under a symmetric beta prior on each risk, the treated arm's first."""
+    rng, arms = np.random.default_rng(0), zip((treated, control), (n_treated, n_control), shapes, strict=True)
+    return np.subtract(*(rng.beta(events + shape, n - events + shape, 10**6) for events, n, shape in arms))
+
+
+def bayes_factor(table, shapes, belief):
+    """Against one common risk, by Savage and Dickey's ratio of the difference's densities at 0."""
+
+    def at_none(events, others):
+        return np.exp(betaln(events.sum() - 1, others.sum() - 1) - betaln(events, others).sum())
+
+    events, sizes, shapes = np.array(table[::2]), np.array(table[1::2]), np.array(shapes)
+    after, before = (belief.pdf(beta_differences(*each, shapes)).mean() for each in (table, (0, 0, 0, 0)))
+    return after / before * at_none(shapes, shapes) / at_none(events + shapes, sizes - events + shapes)
 
 
 def test_the_sceptic_about_non_inferiority_expects_the_margin(study):
@@ -39,11 +50,11 @@ def test_questions_may_be_put_as_risk_differences(study):
         "margin": {"risk_difference": 0.02},
         "thresholds": [{"risk_difference": -0.1}],
     }
-    study.trial({"y": counts(44, 124, 57, 125, priors=["uniform", "sceptical"], **asked)}).build()
+    study.trial({"y": counts(44, 124, 57, 125, priors=["vague_risks", "sceptical"], **asked)}).build()
     difference = beta_differences(44, 124, 57, 125)
     expected = {"important_benefit": difference < -0.05, "non_inferior": difference < 0.02, "above": difference > -0.1}
     for question, inside in expected.items():
-        row = study.row("probabilities", prior="uniform", question=question, measure="risk_difference")
+        row = study.row("probabilities", prior="vague_risks", question=question, measure="risk_difference")
         assert row["probability"] == approx(inside.mean(), abs=4 * row["mcse"])
     assert study.row("priors", prior="sceptical", measure="risk_difference")["centre"] == approx(0.02)
 
@@ -51,26 +62,24 @@ def test_questions_may_be_put_as_risk_differences(study):
 @pytest.mark.parametrize("measure", ["odds_ratio", "risk_ratio"])
 @pytest.mark.parametrize("table", [(5, 100, 1, 100), (12, 150, 0, 150)])
 def test_priors_built_on_a_margin_in_points_are_on_the_risk_difference(study, table, measure):
-    outcome = counts(*table, margin={"risk_difference": 0.1}, measure=measure, priors=["uniform", "sceptical"])
+    outcome = counts(*table, margin={"risk_difference": 0.1}, measure=measure, priors=["vague_risks", "sceptical"])
     study.quickly().trial({"y": outcome}).build()
     difference, sceptic = beta_differences(*table), stats.norm(0.1, 0.1 / stats.norm.ppf(0.95))
-    for prior, weights in (("uniform", None), ("sceptical", sceptic.pdf(difference))):
+    for prior, weights in (("vague_risks", None), ("sceptical", sceptic.pdf(difference))):
         row = study.row("effects", prior=prior, measure="risk_difference")
         expected = np.average(difference < 0.1, weights=weights)
         assert row["p_non_inferior"] == approx(expected, abs=4 * row["p_non_inferior_mcse"])
-    # Against one common risk, by Savage and Dickey's ratio of densities.
-    common = betaln(table[0] + table[2] + 1, table[1] + table[3] - table[0] - table[2] + 1)
-    apart = sum(betaln(events + 1, n - events + 1) for events, n in (table[:2], table[2:]))
-    factor = sceptic.pdf(difference).mean() / sceptic.expect(lambda d: 1 - abs(d)) * np.exp(apart - common)
+    factor = bayes_factor(table, (2, 2), sceptic)
     assert study.row("bayes_factors", prior="sceptical")["bf10"] == approx(factor, rel=0.02)
 
 
-def test_the_default_does_not_favour_non_inferiority(study):
-    outcome = counts(96, 100, 99, 100, event_is="good", margin={"risk_difference": -0.075})
+@pytest.mark.parametrize(("table", "margin"), [((96, 100, 99, 100), -0.075), ((138, 150, 150, 150), -0.1)])
+def test_the_default_does_not_favour_non_inferiority(study, table, margin):
+    outcome = counts(*table, event_is="good", margin={"risk_difference": margin})
     rows = study.quickly().trial({"y": outcome}).build().table("effects", measure="risk_difference")
     classical, primary = rows.to_dict("records")[:2]
-    assert classical["lower"] < -0.075 and classical["non_inferiority_p"] > 0.025
-    assert primary["prior"] == "uniform" and primary["p_non_inferior"] < 0.975
+    assert classical["lower"] < margin and classical["non_inferiority_p"] > 0.025
+    assert primary["prior"] == "vague_risks" and primary["p_non_inferior"] < 0.975
 
 
 @pytest.mark.parametrize("kind", simulated.KEYS)
@@ -89,7 +98,7 @@ def test_the_p_value_for_non_inferiority_is_that_of_the_interval(kind):
     [
         *((kind, 1.3, "at_margin") for kind in ("binary", "count", "ordinal", "survival")),
         ("continuous", 0.3, "flat"),
-        ("binary", {"risk_difference": 0.05}, "uniform"),
+        ("binary", {"risk_difference": 0.05}, "vague_risks"),
         ("survival", {"risk_difference": 0.05}, "neutral_weak"),
     ],
 )
@@ -102,7 +111,7 @@ def test_a_margin_works_when_control_has_no_events(study, kind, margin, primary)
     assert (study.row("probabilities", question="non_inferior")["probability"] < 0.1) == (kind != "continuous")
 
 
-@pytest.mark.parametrize("prior", ["flat", "uniform", "sceptical"])
+@pytest.mark.parametrize("prior", ["flat", "vague_risks", "sceptical"])
 def test_a_replay_quick_and_the_tables_give_one_answer(study, prior):
     keys = {"margin": {"risk_difference": 0.03}, "important": 0.7, "priors": [prior]}
     looks = [{"c": {"events": 1, "n": 100}, "t": {"events": 2, "n": 100}}]
@@ -122,11 +131,11 @@ def test_a_replay_quick_and_the_tables_give_one_answer(study, prior):
 
 
 def test_adjusted_priors_on_the_risk_difference_are_on_the_standardised_one(study):
-    outcome = {"type": "binary", **simulated.KEYS["binary"], "covariates": ["x"], "priors": ["uniform", "pessimistic"]}
-    study.trial({"y": outcome | {"margin": {"risk_difference": 0.05}}}, simulated.rows("binary", 600)).build()
-    _, uniform, pessimistic = study.table("effects", measure="risk_difference").to_dict("records")
-    se = (uniform["upper"] - uniform["lower"]) / 3.92
-    expected = Mixture.normal(0.1, 0.05 / 1.645).update(uniform["estimate"], se)
+    outcome = {"type": "binary", **simulated.KEYS["binary"], "covariates": ["x"], "margin": {"risk_difference": 0.05}}
+    study.trial({"y": outcome | {"priors": ["vague_risks", "pessimistic"]}}, simulated.rows("binary", 600)).build()
+    _, vague, pessimistic = study.table("effects", measure="risk_difference").to_dict("records")
+    se = (vague["upper"] - vague["lower"]) / 3.92
+    expected = Mixture.normal(0.1, 0.05 / 1.645).update(vague["estimate"], se)
     assert pessimistic["estimate"] == approx(expected.mean, abs=0.15 * expected.sd)
     assert study.row("bayes_factors")["status"] == study.row("sensitivity")["status"] == "ok"
 
@@ -144,36 +153,56 @@ def test_a_small_important_difference_is_marked_and_hoped_for_replaces_it(study)
 
 
 @pytest.mark.parametrize("measure", ["odds_ratio", "risk_ratio"])
-def test_a_small_control_does_not_favour_non_inferiority(study, measure):
-    """Under Beta(1, 1) in both arms, this would be 97.5% sure of what the score interval does not show."""
-    keys = {"margin": {"risk_difference": 0.048}, "measure": measure, "priors": ["uniform", "sceptical"]}
-    rows = study.trial({"y": counts(8, 300, 0, 100, **keys)}).build().table("effects", measure="risk_difference")
-    rng, sceptic = np.random.default_rng(0), stats.norm(0.048, 0.048 / stats.norm.ppf(0.95))
-    difference = rng.beta(9, 293, 10**6) - rng.beta(1 / 3, 100 + 1 / 3, 10**6)
-    assert (beta_differences(8, 300, 0, 100) < 0.048).mean() > 0.975 > (difference < 0.048).mean()
+@pytest.mark.parametrize(
+    ("table", "margin", "shapes"),
+    [
+        ((0, 100, 0, 100), 0.031, (2, 2)),
+        ((8, 300, 0, 100), 0.048, (2, 2 / 3**0.75)),
+        ((100, 100, 292, 300), 0.048, (2 / 3**0.75, 2)),
+    ],
+)
+def test_the_default_claims_no_more_than_the_score_test_where_uniform_priors_would(
+    study, measure, table, margin, shapes
+):
+    keys = {"margin": {"risk_difference": margin}, "measure": measure, "priors": ["vague_risks", "sceptical"]}
+    rows = study.trial({"y": counts(*table, **keys)}).build().table("effects", measure="risk_difference")
+    difference, sceptic = beta_differences(*table, shapes), stats.norm(margin, margin / stats.norm.ppf(0.95))
+    assert (beta_differences(*table, (1, 1)) < margin).mean() > 0.975 > (difference < margin).mean()
     classical, *bayesian = rows.to_dict("records")
     assert classical["non_inferiority_p"] > 0.025
     for row, weights in zip(bayesian, (None, sceptic.pdf(difference)), strict=True):
-        expected = np.average(difference < 0.048, weights=weights)
+        expected = np.average(difference < margin, weights=weights)
         assert row["p_non_inferior"] == approx(expected, abs=4 * row["p_non_inferior_mcse"])
-    # Savage and Dickey's ratio again, of the densities of the difference at 0.
-    control = stats.beta(1 / 3, 100 + 1 / 3)
-    after = np.exp(betaln(8 + 1 / 3, 392 + 1 / 3) - betaln(9, 293) - betaln(*control.args))
-    before = 1 / sceptic.expect(lambda d: stats.beta.cdf(1 - abs(d), 1 / 3, 1 / 3))
-    factor = sceptic.pdf(difference).mean() * before / after
-    assert study.row("bayes_factors")["bf10"] == approx(factor, rel=0.02)
+    assert study.row("bayes_factors")["bf10"] == approx(bayes_factor(table, shapes, sceptic), rel=0.02)
     assert study.row("sensitivity")["status"] == "ok"
 
 
-@pytest.mark.parametrize(("control", "treated", "events"), [(60, 60, 2), (30, 90, 4)])
-def test_a_survival_margin_in_points_is_not_favoured(study, control, treated, events):
+def test_a_risk_ratios_margin_is_not_favoured_near_a_risk_of_one(study):
+    outcome = counts(44, 45, 15, 15, event_is="good", measure="risk_ratio", margin=0.9, priors=["at_margin"])
+    classical, primary = study.trial({"y": outcome}).build().table("effects", measure="risk_ratio").to_dict("records")
+    risks = (np.arange(2000) + 0.5) / 2000
+    treated, control = np.meshgrid(risks, risks)
+    larger, overall = np.maximum(treated, control), (3 * treated + control) / 4
+    weights = stats.norm.pdf(np.log(treated / control), np.log(0.9), 2) * (overall + 2 * larger * (larger - overall))
+    weights *= treated**43 * (1 - treated) ** 2 * control**14
+    expected = weights[treated / control > 0.9].sum() / weights.sum()
+    assert classical["non_inferiority_p"] > 0.025 and expected < 0.975
+    assert primary["p_non_inferior"] == approx(expected, abs=4 * primary["p_non_inferior_mcse"])
+
+
+@pytest.mark.parametrize("event_is", ["bad", "good"])
+@pytest.mark.parametrize(("control", "treated", "failures"), [(60, 60, 2), (30, 90, 4)])
+def test_a_survival_margin_in_points_is_not_favoured(study, control, treated, failures, event_is):
     """With no censoring this is a 2 x 2 table, whose score test does not show non-inferiority."""
-    rows = pd.DataFrame({"arm": [0] * control + [1] * treated, "y": 0, "time": 2.0})
-    rows.loc[control : control + events - 1, ["y", "time"]] = [(1, 0.2 * (k + 1)) for k in range(events)]
-    outcome = {"type": "survival", **simulated.KEYS["survival"], "margin": {"risk_difference": 0.1}}
-    study.trial({"y": outcome | {"priors": ["neutral_weak"]}}, rows).build()
-    classical, primary = study.table("effects", measure="risk_difference").to_dict("records")
-    assert classical["non_inferiority_p"] > 0.025 and 0.95 < primary["p_non_inferior"] < 0.975
+    arm, failed = np.repeat([0, 1], [control, treated]), np.arange(control + treated)[::-1] < failures
+    event, times = failed == (event_is == "bad"), np.random.default_rng(0).uniform(0.1, 0.9, len(arm))
+    rows = pd.DataFrame({"arm": arm, "y": 1 * event, "time": np.where(event, times, 2.0)})
+    keys = {"event_is": event_is, "margin": {"risk_difference": 0.1 if event_is == "bad" else -0.1}}
+    study.trial({"y": {"type": "survival", **simulated.KEYS["survival"], **keys, "priors": ["neutral_weak"]}}, rows)
+    classical, primary = study.build().table("effects", measure="risk_difference").to_dict("records")
+    expected = beta_differences(failures, treated, 0, control, (2, 2 * (control / treated) ** 0.75)) < 0.1
+    assert classical["non_inferiority_p"] > 0.025
+    assert primary["p_non_inferior"] == approx(expected.mean(), abs=0.015)
 
 
 def test_a_critical_prior_interval_needs_a_significant_t(study):

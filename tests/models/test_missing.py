@@ -168,7 +168,7 @@ def test_imputed_values_are_no_evidence_against_a_prior(study, kind, keys, auxil
     assert pooled == approx(complete, rel=0.1 * bool(auxiliary), abs=1e-6)
 
 
-@pytest.mark.parametrize("prior", ["uniform", "weak"])
+@pytest.mark.parametrize("prior", ["vague_risks", "weak"])
 @pytest.mark.parametrize("margin", [{"risk_difference": 0.05}, 1.3])
 def test_the_tipping_map_leads_with_non_inferiority_on_the_margins_measure(study, margin, prior):
     """Shifts this large give every missing control no event and all others one, which is the worst case."""

@@ -49,6 +49,36 @@ def test_differences_and_ratios_have_score_intervals(table, difference, ratio):
         assert rows["risk_ratio"]["status"] == "withheld"
 
 
+@pytest.mark.parametrize(
+    ("table", "limits"),
+    [
+        ((0, 1000, 1, 333), (0, 3.9855)),
+        ((2, 300, 3, 100), (0.0298418, 1.35971)),
+        ((5, 100, 1, 100), (0.760541, 98.2775)),
+        ((44, 45, 15, 15), (0.883115, 1.23388)),
+    ],
+)
+def test_with_few_events_a_margin_on_the_risk_ratio_has_the_score_corrected_for_skewness(table, limits):
+    row = frequentist(*table, measure="risk_ratio", margin=limits[1])["effects"][0]
+    assert (row["lower"], row["upper"]) == approx(limits, rel=1e-5)
+    assert row["non_inferiority_p"] == approx(0.025, rel=1e-3)
+
+
+def test_one_event_in_a_small_control_does_not_show_non_inferiority_on_the_odds_ratio():
+    """Firth's estimate adds a half to each cell."""
+    sizes, risks = np.array([45, 15]), np.array([0.5 / 46, 1.5 / 16])
+    se = np.sqrt((1 / (sizes * risks * (1 - risks))).sum())
+    upper = np.divide(*(risks / (1 - risks))) * np.exp(stats.norm.ppf(0.975) * se)
+    plain, judged = (frequentist(0, 45, 1, 15, **keys)["effects"][0] for keys in ({}, {"margin": 2.5}))
+    assert plain["upper"] < 2.5 < judged["upper"] == approx(upper, rel=1e-3)
+    assert judged["lower"] == plain["lower"] and judged["non_inferiority_p"] > 0.025
+
+
+def test_with_ten_events_an_arm_a_margin_leaves_the_interval_alone():
+    plain, judged = (frequentist(10, 300, 10, 100, measure="risk_ratio", **keys) for keys in ({}, {"margin": 2}))
+    assert judged["effects"][0].items() > plain["effects"][0].items()
+
+
 def test_the_score_test_is_the_chi_squared_test_with_n_less_one():
     statistic = stats.chi2_contingency([[44, 80], [57, 68]], correction=False).statistic * 248 / 249
     for row in frequentist(44, 124, 57, 125)["effects"][1:]:

@@ -119,11 +119,11 @@ def readings(tmp_path_factory):
     """Trials whose results are easily misread."""
     study = StudyFolder(tmp_path_factory.mktemp("readings")).quickly()
     excel = {"PCI": {"events": 137, "n": 948}, "CABG": {"events": 135, "n": 957}}
-    priors = ["uniform", "weak", "sceptical"]
+    priors = ["vague_risks", "weak", "sceptical"]
     outcome = counts(0, 1, 0, 1, counts=excel, margin={"risk_difference": 0.042}, priors=priors)
     study.trial({"o": outcome}, name="excel", arm={"control": "CABG"}, unconfirmed="The counts are from memory")
-    cure = counts(96, 100, 99, 100, event_is="good", margin={"risk_difference": -0.075}, priors=["uniform"])
-    failure = counts(5, 100, 1, 100, margin={"risk_difference": 0.1}, priors=["uniform"])
+    cure = counts(96, 100, 99, 100, event_is="good", margin={"risk_difference": -0.075}, priors=["vague_risks"])
+    failure = counts(5, 100, 1, 100, margin={"risk_difference": 0.1}, priors=["vague_risks"])
     failure["replay"] = {"cumulative": [counts(2, 50, 0, 50)["counts"]], "stop": {"non_inferiority": 0.975}}
     nothing = counts(0, 30, 0, 30, priors={"doubter": {"centre": 1, "log_sd": 0.355}})
     study.trial({"cure": cure, "failure": failure, "nothing": nothing}, name="near", simulated=True)
@@ -147,7 +147,7 @@ def readings(tmp_path_factory):
     outcomes = {"o": estimate("hazard_ratio", 1.05, 0.85, 1.3, level=0.9, margin=1.33, priors=["at_margin"])}
     totals = {"c": {"events": 30, "exposure": 3274}, "t": {"events": 8, "exposure": 3305}}
     outcomes["rate"] = {"type": "count", "more_is": "worse", "counts": totals, "priors": ["weak"]}
-    outcomes["small"] = counts(3, 200, 0, 100, margin={"risk_difference": 0.05}, priors=["uniform"])
+    outcomes["small"] = counts(3, 200, 0, 100, margin={"risk_difference": 0.05}, priors=["vague_risks"])
     study.trial(outcomes, name="typed", simulated=True)
     score = {"type": "continuous", "more_is": "worse", "where": {"treated": "Y"}, "priors": ["weak"]}
     outcomes = {"visits": score | {"visits": {"columns": ["early", "late"]}}}

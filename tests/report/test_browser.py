@@ -96,17 +96,17 @@ def test_with_a_margin_the_readers_prior_is_on_its_measure(readings, browser):
     tab.goto((readings.root / "results/report/report.html").as_uri())
     box = explorer(tab, "PCI against")
     assert box.locator("[name=threshold]").input_value() == "0.042"
-    for prior in ("uniform", "sceptical"):
+    for prior in ("vague_risks", "sceptical"):
         box.locator("select").select_option(label=prior)
         fitted = readings.row("effects", trial="excel", prior=prior, measure="risk_difference")
         assert shown(box, "beyond") == [pytest.approx(fitted["p_non_inferior"], abs=0.01)]
 
 
-def test_uniform_is_the_reports_own_uniform_where_control_is_smaller(readings, browser):
+def test_vague_risks_is_the_reports_own_where_control_is_smaller(readings, browser):
     tab = browser.tab.context.browser.new_page()
     tab.goto((readings.root / "results/report/report.html").as_uri())
     box = explorer(tab.locator("#trials > section", has=tab.locator("h3", has_text="typed")), "t against", -1)
-    fitted = readings.row("effects", outcome="small", prior="uniform", measure="risk_difference")
+    fitted = readings.row("effects", outcome="small", prior="vague_risks", measure="risk_difference")
     assert shown(box, "result") == pytest.approx([fitted[key] for key in ("estimate", "lower", "upper")], abs=0.003)
     assert box.locator("[data-shows=prior]").inner_text() == "flat: no limits"
     assert "Probability of non-inferiority" in box.inner_text()

@@ -82,10 +82,10 @@ def test_a_p_value_stands_beside_its_own_measure(readings, reader):
 
 
 def test_everything_leads_with_non_inferiority(readings, reader):
-    # Under a uniform prior, each arm's risk is a beta variable.
-    control = beta(136, 823).ppf((np.arange(2000) + 0.5) / 2000)
-    chance = reader.names["excel.o.PCI.risk_difference.uniform.p_non_inferior"]
-    assert float(chance[:-1]) == pytest.approx(100 * beta(138, 812).cdf(control + 0.042).mean(), abs=0.5)
+    # Under Beta(2, 2), each arm's risk is a beta variable.
+    control = beta(137, 824).ppf((np.arange(2000) + 0.5) / 2000)
+    chance = reader.names["excel.o.PCI.risk_difference.vague_risks.p_non_inferior"]
+    assert float(chance[:-1]) == pytest.approx(100 * beta(139, 813).cdf(control + 0.042).mean(), abs=0.5)
     p_value = reader.names["excel.o.PCI.risk_difference.frequentist.non_inferiority_p"]
     tested = readings.row("effects", trial="excel", prior="frequentist", measure="risk_difference")
     assert float(p_value[2:]) == pytest.approx(tested["non_inferiority_p"], abs=0.0005)
@@ -95,7 +95,7 @@ def test_everything_leads_with_non_inferiority(readings, reader):
         assert all(part in text for part in ("margin 4.2%", p_value, chance))
         assert "odds ratio" not in text.lower()
     heading = "Non-inferiority (risk difference, margin 4.2%)"
-    assert list(reader.main_table("excel")["uniform"].items())[1] == (heading, chance)
+    assert list(reader.main_table("excel")["vague_risks"].items())[1] == (heading, chance)
     finding = reader.names["excel.o.PCI.finding"]
     assert finding.startswith("For PCI against CABG, non-inferiority is shown at the margin, a risk difference of 4.2 ")
     assert "Across all 3 priors, the probability of non-inferiority on the risk difference runs from" in finding
@@ -118,10 +118,10 @@ def test_a_replay_with_a_margin_follows_non_inferiority(readings, reader):
     text = words(reader.section("near"))
     assert "The risk difference with its 95% credible interval (A) and the probability of non-inferiority (B)" in text
     last = readings.row("replay", trial="near", look=2)
-    # Under uniform priors, the difference of Beta(6, 96) and Beta(2, 100).
-    control = beta(2, 100).ppf((np.arange(2000) + 0.5) / 2000)
+    # Under Beta(2, 2), the difference of Beta(7, 97) and Beta(3, 101).
+    control = beta(3, 101).ppf((np.arange(2000) + 0.5) / 2000)
     for column, share in (("estimate", 0.5), ("lower", 0.025), ("upper", 0.975)):
-        below = beta(6, 96).cdf(control + last[f"risk_difference_{column}"]).mean()
+        below = beta(7, 97).cdf(control + last[f"risk_difference_{column}"]).mean()
         assert below == pytest.approx(share, abs=0.015)
     assert f"the risk difference is {last['risk_difference_estimate']:.2%}" in text
     for name in ("posteriors", "timeline"):
@@ -165,7 +165,7 @@ def test_a_verdict_gives_its_threshold_and_the_interval_that_was_published(reade
 def test_the_methods_and_notes_say_what_was_done(reader):
     text = words(reader.section("typed"))
     assert "A rate is per unit of exposure." in text
-    assert "Beta(0.50, 0.50)" in text
+    assert "Beta(1.2, 1.2) in 'c' and Beta(2, 2) in 't'" in text
     assert not re.search("Zampieri|n = –|every pair of risks|`", text)
     assert re.search(r"Dispersion ?not judged", words(reader.page))
     assert re.search(r"a t distribution with [\d.]+ degrees of freedom", words(reader.section("gaps")))

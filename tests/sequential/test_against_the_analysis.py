@@ -9,7 +9,7 @@ from trialbayes.evidence.likelihood import effect_likelihood
 from trialbayes.families.context import Survey
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.registry import load_modelled
-from trialbayes.priors.mixture import FLAT, UNIFORM, Mixture
+from trialbayes.priors.mixture import FLAT, VAGUE_RISKS, Mixture
 from trialbayes.priors.resolve import WEAK
 from trialbayes.sequential.dispersion import EstimatedDispersion
 from trialbayes.sequential.likelihoods import Binomial
@@ -152,7 +152,7 @@ def test_three_small_continuous_arms_give_behrens_and_fishers_distribution():
 def test_uniform_risks_give_beta_posteriors(events, n):
     control, treated = (stats.beta(y + 1, size - y + 1) for y, size in zip(events, n, strict=True))
     log_odds = logit(control.ppf((np.arange(20_000) + 0.5) / 20_000))
-    quick = Posterior(Binomial(1.0 * np.array(events)[:, None], 1.0 * np.array(n)[:, None]), UNIFORM, -1)
+    quick = Posterior(Binomial(1.0 * np.array(events)[:, None], 1.0 * np.array(n)[:, None]), VAGUE_RISKS, -1)
     for cut in (-1, 0, 0.7, 3):
         real = treated.cdf(expit(log_odds + cut)).mean()
         assert quick.better(cut)[0, 0] == pytest.approx(real, abs=0.003 if real > 0.95 else 0.01)

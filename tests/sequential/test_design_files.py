@@ -109,7 +109,7 @@ def test_the_examples_are_valid(study):
         ("", "margin: {risk_difference: 0.05}", "cannot judge a risk difference"),
         ("", "important: {risk_difference: -0.05}", "cannot judge a risk difference"),
         ("treatment: 0.3", "treatment: {effect: {risk_difference: -0.1}}", "cannot judge a risk difference"),
-        ("treatment: 0.3", "treatment: {effect: uniform}", "proper design prior"),
+        ("treatment: 0.3", "treatment: {effect: vague_risks}", "proper design prior"),
         ("", "lag: 28", "enrolment_rate"),
         ("", "sd: 3", "continuous"),
         ("", "allocation: {control: 2}", "Match them"),

@@ -5,7 +5,7 @@ import pytest
 from scipy import integrate, stats
 from scipy.special import beta
 
-from trialbayes.priors.mixture import FLAT, UNIFORM, Mixture
+from trialbayes.priors.mixture import FLAT, VAGUE_RISKS, Mixture
 from trialbayes.priors.resolve import WEAK
 from trialbayes.sequential.blueprint import Truth, truth_of
 from trialbayes.sequential.likelihoods import Binomial
@@ -179,7 +179,7 @@ def test_the_default_prior_does_not_favour_non_inferiority(planned, kind, contro
     assert headline(blueprint, truth_of(blueprint.design, "truth"), 20_000, 1)["p_success"] < 0.035
 
 
-@pytest.mark.parametrize("prior", [WEAK, Mixture.normal(0, 0.2), UNIFORM])
+@pytest.mark.parametrize("prior", [WEAK, Mixture.normal(0, 0.2), VAGUE_RISKS])
 def test_an_arm_like_control_is_not_dragged_by_another(prior):
     events = np.array([[30.0, 30, 0], [30, 30, 0], [2, 90, 9]])
     assert Posterior(Binomial(events, np.full((3, 3), 100.0)), prior, -1).better(0.0)[0] == pytest.approx(

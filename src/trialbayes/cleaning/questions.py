@@ -8,7 +8,8 @@ from trialbayes.families.context import prior_context
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.outcome import Outcome
 from trialbayes.priors.mixture import Mixture
-from trialbayes.priors.resolve import Context, control_prior_words, outweighs, resolve
+from trialbayes.priors.resolve import Context, outweighs, resolve
+from trialbayes.priors.risks import risk_prior_words
 
 _DIRECTIONS = {
     "bad": "The event is bad",
@@ -27,7 +28,7 @@ def question_sections(outcome: Outcome, data: Dataset | None, level: float) -> l
         own = context.absolute if context.absolute and mixture.absolute else context
         rows.append([title, *_prior_cells(mixture, own, level)])
         if mixture.absolute and data:
-            notes = control_prior_words(outcome.control_shape(data.take(data.known).sizes()))
+            notes = risk_prior_words(outcome.risk_shapes(data.take(data.known).sizes()), data.arms)
         if outweighs(prior, mixture, own):
             outweighing.append(f"'{name}'")
     heading = f"Priors, as median and {format_level(level)} interval:"
@@ -47,15 +48,14 @@ def _effect_words(outcome: Outcome) -> Section:
     ):
         if effect is not None:
             scale, value = outcome.on_scale(effect)
-            side = "above" if scale.benefit > 0 else "below"
-            lines.append(sentence.format(measure=scale.name, side=side, value=typed_text(scale.measure, value)))
+            lines.append(sentence.format(measure=scale.name, side=scale.better, value=typed_text(scale.measure, value)))
     return lines
 
 
 def _prior_cells(prior: Mixture, context: Context, level: float) -> list[str]:
     scale = context.scale
     if prior.is_flat:
-        return ["each treated arm's risk" if prior.absolute else scale.name, "every value alike", "", ""]
+        return ["each arm's risk", "vague", "", ""] if prior.absolute else [scale.name, "every value alike", "", ""]
     median, lower, upper = scale.from_link(prior.quantile([0.5, (1 - level) / 2, (1 + level) / 2])).tolist()
     below, worth = float(prior.cdf(0)), context.worth(prior.information_sd)
     return [

@@ -45,8 +45,12 @@ class Scale:
         return MEASURE_NAMES[self.measure]
 
     @property
+    def better(self) -> str:
+        return "above" if self.benefit > 0 else "below"
+
+    @property
     def benefit_side(self) -> str:
-        return f"{'above' if self.benefit > 0 else 'below'} {self.null:g}"
+        return f"{self.better} {self.null:g}"
 
     def to_link(self, value: Any) -> Any:
         return np.log(value) if self.is_ratio else value

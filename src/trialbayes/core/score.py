@@ -61,20 +61,33 @@ def _inside(risk: float) -> float:
     return min(max(risk, 1e-100), 1 - 1e-15)
 
 
-def risks_statistic(link: Link, risks: Pair, sizes: Pair, effect: float) -> float:
-    """Standard normal when `effect` is true, and positive where the data show a larger one."""
+def _unskewed(z: float, skewness: float) -> float:
+    """Gart and Nam's correction (Biometrics 1988;44:323), where the statistic lies in its longer tail."""
+    bend = abs(skewness) / 6
+    if abs(z) <= 1 or z * skewness <= 0:
+        return z
+    return math.copysign(2 * (abs(z) + bend) / (1 + math.sqrt(1 + 4 * bend * (abs(z) + bend))), z)
 
-    def arms(control: float) -> list[tuple[float, float]]:
-        """Each arm's residual and its variance on the link scale, where the effect holds."""
-        fitted = (_inside(link.treated(_inside(control), effect)), _inside(control))
-        return [
-            ((seen - risk) / link.slope(risk), risk * (1 - risk) / (size * link.slope(risk) ** 2))
-            for seen, risk, size in zip(risks, fitted, sizes, strict=True)
-        ]
 
-    best = _root(lambda control: sum(gap / variance for gap, variance in arms(control)), *link.controls(effect))
-    (treated_gap, treated_variance), (control_gap, control_variance) = arms(best)
-    return (treated_gap - control_gap) / math.sqrt(treated_variance + control_variance)
+def risks_statistic(link: Link, risks: Pair, sizes: Pair, effect: float, n: float, unskewed: bool = False) -> float:
+    """Standard normal when `effect` is true, and positive where the data show a larger one. `n` is of both arms."""
+    if abs(effect) >= link.reach:
+        return -math.copysign(math.inf, effect)
+
+    def arms(control: float) -> list[tuple[float, float, float]]:
+        """Each arm's residual on the link scale, its variance and its third moment, where the effect holds."""
+        fitted, moments = (_inside(link.treated(_inside(control), effect)), _inside(control)), []
+        for seen, risk, size in zip(risks, fitted, sizes, strict=True):
+            slope = link.slope(risk)
+            variance = risk * (1 - risk) / (size * slope**2)
+            moments.append(((seen - risk) / slope, variance, variance * (1 - 2 * risk) / (size * slope)))
+        return moments
+
+    best = _root(lambda control: sum(gap / variance for gap, variance, _ in arms(control)), *link.controls(effect))
+    (treated_gap, treated_variance, treated_third), (control_gap, control_variance, control_third) = arms(best)
+    sd = math.sqrt((treated_variance + control_variance) * n / (n - 1))
+    z = (treated_gap - control_gap) / sd
+    return _unskewed(z, (treated_third - control_third) / sd**3) if unskewed else z
 
 
 def rates_statistic(rates: Pair, exposures: Pair, difference: float) -> float:
@@ -84,6 +97,14 @@ def rates_statistic(rates: Pair, exposures: Pair, difference: float) -> float:
     control = (math.sqrt(max(linear**2 + 4 * total * events[1] * difference, 0)) - linear) / (2 * total)
     variance = max(control + difference, 0) / exposures[0] + max(control, 0) / exposures[1]
     return (rates[0] - rates[1] - difference) / math.sqrt(variance) if variance else 0.0
+
+
+def risks_limits(link: Link, statistic: Callable[[float], float], critical: float) -> Pair:
+    """A ratio's interval may be open at either end."""
+    lower, upper = score_limits(statistic, critical, link.reach)
+    if link is DIFFERENCE:
+        return lower, upper
+    return lower if lower > 1 - link.reach else -math.inf, upper if upper < link.reach - 1 else math.inf
 
 
 def score_limits(statistic: Callable[[float], float], critical: float, reach: float) -> Pair:

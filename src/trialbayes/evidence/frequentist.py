@@ -12,7 +12,7 @@ from trialbayes.core.tables import Row, Tables
 from trialbayes.evidence.intervals import Comparison, arm_limits, compare
 from trialbayes.evidence.pooling import pooled
 from trialbayes.families.by_arm import ByArm, model_effects, visit_effects
-from trialbayes.families.classical import ClassicalFit, Separation, firth, maximum_likelihood, with_cluster_df
+from trialbayes.families.classical import ClassicalFit, Pivot, Separation, firth, maximum_likelihood, with_cluster_df
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.model import Model, Quantity
 from trialbayes.families.outcome import Modelled, Outcome
@@ -86,16 +86,25 @@ def _labels(arms: list[str], pair: tuple[int, int], measure: str) -> Row:
     return {"arm": arms[pair[0]], "versus": arms[pair[1]], "measure": measure}
 
 
+def _by_profile(found: Comparison, profile: Pivot, has_margin: bool) -> Comparison:
+    """The profile alone would show non-inferiority from one event in a small control arm."""
+    if not has_margin:
+        return replace(found, pivot=profile)
+    method = f"{found.method}; the wider of the profile's and Wald's limits"
+    return replace(found, pivot=profile.or_wider(found.pivot), method=method)
+
+
 def _effect_rows(outcome: Modelled, found: Frequentist, measures: tuple[str, ...], level: float) -> Iterator[Row]:
     (model, fit), arms = found.fits[0], found.fits[0][0].data.arms
     effects = pooled([model_effects(*each) for each in found.fits])
     for pair in pairs(arms):
         for measure in measures:
             source = found.absolute[QUANTITY_OF[measure], ""] if measure in QUANTITY_OF else effects
-            comparison = compare(source, measure, pair)
+            has_margin = outcome.margin is not None and measure == outcome.lead_scale.measure
+            comparison = compare(source, measure, pair, has_margin)
             if source is effects and fit.profile and len(found.fits) == 1:
                 contrast = np.subtract(*np.eye(len(arms))[list(pair), 1:])
-                comparison = replace(comparison, pivot=fit.profile(contrast))
+                comparison = _by_profile(comparison, fit.profile(contrast), has_margin)
             yield (
                 _labels(arms, pair, measure)
                 | {"n": model.participants}

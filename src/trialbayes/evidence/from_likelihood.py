@@ -74,6 +74,7 @@ def from_likelihood(outcome: Modelled, data: Dataset, level: float, seed: int) -
         "grouping": model.data.grouping,
         "n_groups": model.design.n_groups,
         "nuisance_priors": _nuisance_words(model),
+        "risk_shapes": outcome.risk_shapes(model.data.sizes()),
         "separated": survey.separation.effects,
         "imputations": len(sets) if imputed else 0,
         "imputation_error": imputed.error if imputed else 0.0,

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import betaincinv, expit, gammaincinv, logit, ndtri, stdtrit
 
+from trialbayes.core import score
 from trialbayes.core.risks import QUANTITY_OF, link_effect
 from trialbayes.core.scale import Array
-from trialbayes.families import score
 from trialbayes.families.by_arm import ByArm
 from trialbayes.families.classical import Pivot, wald
 
+_FEW = 10  # events, or non-events, in an arm
 _LINKS = {
     "risk_ratio": score.RATIO,
     "marginal_odds_ratio": score.ODDS_RATIO,
@@ -35,7 +36,7 @@ def _as_slopes(link: score.Link, arms: ByArm, signs: Array) -> Array:
     return signs if link is score.DIFFERENCE else np.divide(signs, slopes, out=np.zeros(len(signs)), where=slopes > 0)
 
 
-def _score_pivot(link: score.Link, arms: ByArm, pair: list[int], slopes: Array, df: float) -> Pivot:
+def _score_pivot(link: score.Link, arms: ByArm, pair: list[int], slopes: Array, df: float, unskewed: bool) -> Pivot:
     shares, sizes = tuple(arms.shares[pair].tolist()), tuple(arms.sizes_for(slopes)[pair].tolist())
     if arms.most == np.inf:
         reach = 4 * sum(shares) + 1e4 / min(sizes)
@@ -45,24 +46,24 @@ def _score_pivot(link: score.Link, arms: ByArm, pair: list[int], slopes: Array, 
 
         return Pivot(rates, lambda critical: score.score_limits(rates, critical, reach), df)
     unit = arms.unit if link is score.DIFFERENCE else 1.0
-    unbiased = float(np.sqrt(1 - 1 / arms.sizes[pair].sum()))
 
     def statistic(effect: float) -> float:
-        if abs(effect / unit) >= link.reach:
-            return -np.sign(effect) * np.inf
-        return unbiased * score.risks_statistic(link, shares, sizes, effect / unit)
+        return score.risks_statistic(link, shares, sizes, effect, arms.sizes[pair].sum(), unskewed)
 
     def limits_at(critical: float) -> tuple[float, float]:
-        lower, upper = score.score_limits(statistic, critical, link.reach * unit)
-        if link is score.DIFFERENCE:
-            return lower, upper
-        return lower if lower > 1 - link.reach else -np.inf, upper if upper < link.reach - 1 else np.inf
+        lower, upper = score.risks_limits(link, statistic, critical)
+        return lower * unit, upper * unit
 
-    return Pivot(statistic, limits_at, df)
+    return Pivot(lambda effect: statistic(effect / unit), limits_at, df)
 
 
-def compare(arms: ByArm, measure: str, pair: tuple[int, int]) -> Comparison:
-    """The first arm of the pair against the second."""
+def _has_few(arms: ByArm, pair: list[int]) -> bool:
+    shares = arms.shares[pair]
+    return bool((np.minimum(shares, 1 - shares) * arms.effective_sizes[pair]).min().round(6) < _FEW)
+
+
+def compare(arms: ByArm, measure: str, pair: tuple[int, int], has_margin: bool = False) -> Comparison:
+    """The first arm of the pair against the second. `has_margin` says that there is one on this measure."""
     link, both = _LINKS.get(measure, score.DIFFERENCE), list(pair)
     signs = np.subtract(*np.eye(len(arms.estimates))[both])
     if measure not in QUANTITY_OF or arms.most is None:
@@ -74,7 +75,10 @@ def compare(arms: ByArm, measure: str, pair: tuple[int, int]) -> Comparison:
     found = Comparison(float(estimate), se, wald(estimate, se, df), arms.method, mcse)
     if arms.most is None or arms.plentiful:
         return found
-    found = replace(found, pivot=_score_pivot(link, arms, both, slopes, df), method=f"{arms.method}; score interval")
+    # With few events a ratio's score is skewed, and would claim non-inferiority in up to a tenth of trials.
+    unskewed = has_margin and link is score.RATIO and _has_few(arms, both)
+    method = f"{arms.method}; score interval" + ", corrected for skewness" * unskewed
+    found = replace(found, pivot=_score_pivot(link, arms, both, slopes, df, unskewed), method=method)
     if np.isfinite(estimate):
         return found
     # As Firth's penalty would have it. The interval and the test take the data as they are.

@@ -11,7 +11,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy.special import betainc
 
 from trialbayes.core.scale import Array
 from trialbayes.evidence.marginals import OnGrid
@@ -53,7 +52,8 @@ class ArmLikelihood:
     linear: Array
     precision: Array
     expanded_at: Array
-    control_shape: float = 1.0  # for a risk difference, that of the beta prior over which control's risk is integrated
+    # For a risk difference, the log density at each node that the beta priors on the two risks give it by themselves.
+    log_room: Array | None = None
 
     @classmethod
     def load(cls, saved: dict[str, Any]) -> "ArmLikelihood":
@@ -97,10 +97,11 @@ class ArmLikelihood:
         density = np.exp(log_density - log_density.max())
         area = np.append(0, np.cumsum((density[1:] + density[:-1]) * np.diff(x) / 2))
         log_evidence = np.log(area[-1]) + log_density.max()
-        if prior.absolute and not prior.is_flat:
+        if self.log_room is not None and not prior.is_flat:
             # The larger a difference in risks, the fewer pairs of risks have it.
-            room = np.maximum(1 - np.abs(prior.quantile((np.arange(200) + 0.5) / 200)), 0)
-            log_evidence -= np.log(betainc(self.control_shape, self.control_shape, room).mean())
+            differences = prior.quantile((np.arange(200) + 0.5) / 200)
+            room = np.exp(self.log_room - self.log_room[np.abs(self.nodes).argmin()])
+            log_evidence -= np.log(np.interp(differences, self.nodes, room, left=0, right=0).mean())
         return OnGrid(x, area / area[-1], float(log_evidence))
 
 

@@ -50,6 +50,7 @@ def table_findings(outcome: Binary, level: float) -> Findings:
         name: _belief(outcome, survey, resolve(prior, context)) for name, prior in (outcome.priors or {}).items()
     }
     facts = {"arms": _ARMS, "notes": [], "separated": survey.separation.effects, "imputations": 0}
+    facts["risk_shapes"] = survey.model.risk_shapes
     of_risks = risk_likelihood(frequentist.absolute["risk", ""], outcome) if frequentist.absolute else []
     return Findings(outcome, level, facts, frequentist.tables, effect_likelihood(survey), context, beliefs, of_risks)
 

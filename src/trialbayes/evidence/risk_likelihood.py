@@ -44,8 +44,7 @@ def _over_control_risks(nodes: Array, events: Array, sizes: Array) -> tuple[Arra
 
 def risk_likelihood(risks: ByArm, outcome: Outcome) -> list[ArmLikelihood]:
     """One for each treatment arm."""
-    count, shape, found = len(risks.estimates), outcome.control_shape(risks.sizes), []
-    added = (shape - 1) * (np.arange(count) == 0)
+    count, added, found = len(risks.estimates), outcome.risk_shapes(risks.sizes) - 1, []
     for arm in range(1, count):
         sizes = risks.sizes_for(np.eye(count)[arm] - np.eye(count)[0])
         events, sizes = risks.shares * sizes + added, sizes + 2 * added
@@ -60,7 +59,8 @@ def risk_likelihood(risks: ByArm, outcome: Outcome) -> list[ArmLikelihood]:
         precision = np.linalg.inv(np.diag(variances[others]) + control_variance[:, None, None])
         linear = np.einsum("nij,nj->ni", precision, at)
         constant = height + (np.linalg.slogdet(precision)[1] - (linear * at).sum(axis=1)) / 2
+        log_room = _over_control_risks(nodes, added[[0, arm]], 2 * added[[0, arm]])[0]
         found.append(
-            ArmLikelihood(float(estimate), se, nodes, constant[None], linear[None], precision[None], at[None], shape)
+            ArmLikelihood(float(estimate), se, nodes, constant[None], linear[None], precision[None], at[None], log_room)
         )
     return found

@@ -12,7 +12,7 @@ from trialbayes.evidence.marginals import Marginal
 from trialbayes.evidence.questions import questions
 from trialbayes.evidence.sensitivity import sensitivity_tables
 from trialbayes.families.outcome import Outcome
-from trialbayes.priors.resolve import control_prior_words
+from trialbayes.priors.risks import risk_prior_words
 
 
 def _against_margin(outcome: Outcome, measure: str, posterior: Marginal | None) -> Row:
@@ -101,8 +101,8 @@ def summarise(findings: Findings, names: dict[str, str]) -> dict[str, Any]:
         "outweighing": list(dict.fromkeys(row["prior"] for row in tables["priors"] if row.get("outweighs"))),
         "withheld": {n: b.reason for n, b in findings.beliefs.items() if b.reason},
     }
-    if findings.risk_likelihood and any(belief.prior.absolute for belief in findings.beliefs.values()):
-        facts["notes"] = [*facts["notes"], *control_prior_words(findings.risk_likelihood[0].control_shape)]
+    if any(belief.prior.absolute for belief in findings.beliefs.values()):
+        facts["notes"] = [*facts["notes"], *risk_prior_words(np.array(facts["risk_shapes"]), findings.arms)]
     if findings.facts["separated"]:
         facts["notes"] = [
             *facts["notes"],

@@ -47,12 +47,12 @@ class Target:
         assert isinstance(self.model, Logistic)
         return self.model
 
-    def _away(self, parameters: Array) -> Array:
+    def _risks(self, parameters: Array) -> Array | None:
+        return self._binary.risks(parameters[None]) if self.absolute else None
+
+    def _away(self, parameters: Array, risks: Array | None) -> Array:
         """From the prior's mean."""
-        if not self.absolute:
-            return parameters[: self.model.n_effects] - self.mean
-        risks = self._binary.risks(parameters[None])[0]
-        return risks[1:] - risks[0] - self.mean
+        return (parameters[: self.model.n_effects] if risks is None else risks[0, 1:] - risks[0, 0]) - self.mean
 
     def log_nuisance(self, draws: Array) -> Array:
         """The log prior of all coefficients but the effects, for one set of parameters or a stack."""
@@ -62,10 +62,11 @@ class Target:
         return normal + overall - len(model.varying) * np.log(self.scale)
 
     def value(self, parameters: Array) -> float:
-        model, away = self.model, self._away(parameters)
+        model, risks = self.model, self._risks(parameters)
+        away = self._away(parameters, risks)
         log_prior = self.log_nuisance(parameters) - away @ self.effect_precision @ away / 2
-        if self.absolute:
-            log_prior += self._binary.log_risks_prior(parameters[None])[0]
+        if risks is not None:
+            log_prior += self._binary.log_risks_prior(parameters[None], risks)[0]
         log_prior += model.extra_prior(model.extra(parameters))[0]
         return float(model.power * model.log_likelihood(parameters) + log_prior)
 
@@ -80,7 +81,7 @@ class Target:
             slope, bend = model.overall_risk.derivatives(parameters)
             gradient[: count + 1] += slope
             precision[: count + 1, : count + 1] += bend
-        pull = self.effect_precision @ self._away(parameters)
+        pull = self.effect_precision @ self._away(parameters, self._risks(parameters))
         if not self.absolute:
             gradient[:count] -= pull
             precision[:count, :count] += self.effect_precision

@@ -22,6 +22,7 @@ from trialbayes.families.logistic import Logistic
 from trialbayes.families.model import Model, Quantity
 from trialbayes.families.outcome import ArmTotal
 from trialbayes.priors.forms import EventCount
+from trialbayes.priors.risks import shapes_at_margin
 
 
 class ArmCount(ArmTotal, EventCount):
@@ -107,7 +108,9 @@ class Binary(Discrete):
 
     def model(self, data: Dataset, **options: Any) -> Model:
         model = (LogBinomial if self.measure == "risk_ratio" else Logistic)(data, **options)
-        model.control_shape = self.control_shape(model.data.sizes())
+        model.risk_shapes = self.risk_shapes(model.data.sizes())
+        if isinstance(model, LogBinomial) and isinstance(self.margin, float):
+            model.add_non_events(np.maximum(shapes_at_margin(model.data.sizes()) - 1, 0))
         return model
 
     def classical_model(self, data: Dataset, **options: Any) -> Model:

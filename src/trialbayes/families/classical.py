@@ -37,6 +37,15 @@ class Pivot:
     def p_value(self) -> float:
         return float(2 * stdtr(self.df, -abs(self.statistic(0.0))))
 
+    def or_wider(self, other: "Pivot") -> "Pivot":
+        """Rejects only what both reject."""
+
+        def limits_at(critical: float) -> tuple[float, float]:
+            lowers, uppers = zip(self.limits_at(critical), other.limits_at(critical), strict=True)
+            return min(lowers), max(uppers)
+
+        return Pivot(lambda x: min(self.statistic(x), other.statistic(x), key=abs), limits_at, self.df)
+
 
 @dataclass(frozen=True)
 class ClassicalFit:

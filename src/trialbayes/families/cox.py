@@ -18,6 +18,7 @@ from trialbayes.families.newton import Derivatives
 from trialbayes.families.own_hazards import OwnHazards, without_effects
 from trialbayes.families.partial_likelihood import RiskSets
 from trialbayes.families.standardise import standardise
+from trialbayes.priors.risks import beta_words
 
 _EVENTS_AN_ARM, _EVENTS_A_COEFFICIENT = 5, 10
 
@@ -39,8 +40,8 @@ class Cox(Model):
 
     def prepare(self) -> None:
         self.time = self.data.outcome["time"]
-        # Spread evenly up to the horizon in each arm, so that no events is not a risk of exactly 0.
-        self.prior_events = np.full(len(self.data.arms), 0.5)
+        # Each arm's events before the horizon, and its survivors, so that no risk is exactly 0 or 1.
+        self.prior_shapes = np.full(len(self.data.arms), 0.5)
         self.sets = RiskSets(self.time, self.y)
         self.event_times = self.sets.event_times
         self.checked_times = round_times(self.event_times, 4)[1:] if len(self.event_times) else np.zeros(0)
@@ -72,8 +73,8 @@ class Cox(Model):
             return {}
         population = without_effects(self, self.population(draws, scale))
         risks, means = [], []
-        own = OwnHazards(self, self.sets, self.horizon, draws.mean(axis=0))
-        for hazards, spans in own.draw(draws, self.prior_events, rng):
+        own = OwnHazards(self, self.sets, self.horizon, draws.mean(axis=0), self.prior_shapes)
+        for hazards, spans in own.draw(draws, rng):
             curves = self._mean_risks(population, hazards)
             risks.append(curves[:, -1])
             means.append(self.horizon - curves @ spans)
@@ -129,12 +130,9 @@ class Cox(Model):
 
     def prior_words(self) -> list[str]:
         words = ["The baseline hazard may jump at every event time, under a vague gamma-process prior."]
-        control, others = self.prior_events[:2]
-        worth = ("one event" if others == 1 else "half an event") + f" ({control:.2g} in control)" * bool(
-            control < 0.95 * others
-        )
         own = (
-            f"For risks and restricted means each arm has its own baseline hazard, with a prior worth {worth} "
-            "before the horizon, and a prior on the hazard ratio acts only through the average hazard ratio."
+            "For risks and restricted means each arm has its own baseline hazard, under which the prior on the risk by "
+            f"the horizon is {beta_words(self.prior_shapes, self.data.arms)}. A prior on the hazard ratio acts only "
+            "through the average hazard ratio."
         )
         return [*words, own] if self.horizon else words

@@ -29,6 +29,10 @@ class LogBinomial(Logistic):
         self.others = self.data.sizes() - self.events
         self.shares = self.data.sizes() / self.weight.sum()
 
+    def add_non_events(self, counts: Array) -> None:
+        """To each arm's prior. Near a risk of 1, a ratio is a difference, and needs the same care at a margin."""
+        self.others = self.others + counts
+
     def start(self) -> Array:
         log_risks = np.log((self.events + 0.5) / (self.events + self.others + 1))
         return np.append(log_risks[1:] - log_risks[0], log_risks[0] - np.log1p(-np.exp(log_risks.max())))
@@ -101,7 +105,7 @@ class LogBinomial(Logistic):
         return 0.0, np.zeros(1), np.zeros((1, 1))
 
     def stan_data(self) -> dict[str, Any]:
-        return {"arm_events": self.events, "arm_others": self.others}
+        return {"arm_events": self.events, "arm_others": self.others, "arm_shares": self.shares}
 
     def under_control(self, parameters: Array) -> Array:
         return np.full(len(self.y), self._log_risks(parameters)[0])
@@ -113,4 +117,6 @@ class LogBinomial(Logistic):
         return []
 
     def prior_words(self) -> list[str]:
-        return ["The risk over all arms together has a nearly uniform prior, which keeps each arm's risk under 1."]
+        words = ["The risk over all arms together has a nearly uniform prior, which keeps each arm's risk under 1."]
+        added = "For the margin's sake it also counts up to one more participant without the event in each arm."
+        return words + [added] * bool((self.events + self.others > self.data.sizes() + 1e-6).any())

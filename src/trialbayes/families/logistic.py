@@ -77,22 +77,23 @@ class Logistic(RowModel):
         precision[:first, :first] -= replaced[1]
         return gradient, precision
 
-    def log_risks_prior(self, draws: Array) -> Array:
-        """The same, with control's own shape."""
-        control = self.risks(draws)[:, 0] * _ALMOST
-        return self.log_uniform_risks(draws) + xlogy(self.control_shape - 1, control * (1 - control))
+    def log_risks_prior(self, draws: Array, risks: Array) -> Array:
+        """The same, with each arm's own shape, given the draws' risks."""
+        spreads = risks * (1 - risks * _ALMOST)
+        return self.log_uniform_risks(draws) + xlogy(self.risk_shapes - 1, spreads).sum(axis=1)
 
     def risks_prior_derivatives(self, parameters: Array) -> Derivatives:
-        """The shape's slight curvature is left out."""
-        (gradient, precision), control = self.uniform_risks_derivatives(parameters), self.risks(parameters[None])[0, 0]
-        by_risk = (self.control_shape - 1) * (1 / control - 1 / (1 - control * _ALMOST))
-        return gradient + by_risk * self.risk_slopes(parameters)[0], precision
+        """The shapes' curvature is that of as many more participants, as in Fisher's scoring."""
+        gradient, precision = self.uniform_risks_derivatives(parameters)
+        risks, added = self.risks(parameters[None])[0], self.risk_shapes - 1
+        slopes = self.risk_slopes(parameters) / (spreads := risks * (1 - risks * _ALMOST))[:, None]
+        return gradient + (added * (1 - 2 * risks)) @ slopes, precision + (slopes.T * 2 * added * spreads) @ slopes
 
     def log_prior(self, prior: Mixture, draws: Array) -> Array:
         if not prior.absolute:
             return super().log_prior(prior, draws)
         risks = self.risks(draws)
-        return self.log_risks_prior(draws) + prior.joint_log_density(risks[:, 1:] - risks[:, :1])
+        return self.log_risks_prior(draws, risks) + prior.joint_log_density(risks[:, 1:] - risks[:, :1])
 
     def absolute(self, draws: Array, rng: np.random.Generator, scale: Array | float | None = None) -> Absolute:
         return {("risk", ""): self.risks(self.population(draws, scale))}

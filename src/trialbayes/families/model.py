@@ -59,7 +59,6 @@ class Model:
     n_extra = 0
     # Set where the subgroups have the hierarchical prior, so that groups get a fixed one.
     fixed_group_sd: float | None = None
-    control_shape = 1.0  # of control's beta prior, beneath a prior on the risk difference
     overall_risk: OverallRisk | None = None  # in place of a normal prior on the intercept
 
     def __init__(self, data: Dataset, subgroup: str | None = None, shrink: bool = False, merge: bool = True) -> None:
@@ -72,6 +71,7 @@ class Model:
         self.y, self.weight = self.data.outcome["y"], self.data.weight
         self.n = round(self.weight.sum())
         self.n_effects = self.design.n_effects
+        self.risk_shapes = np.ones(self.n_effects + 1)  # of the arms' beta priors, beneath one on the risk difference
         self.prepare()
 
     def arrange(self, data: Dataset) -> Dataset:

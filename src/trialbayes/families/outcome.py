@@ -21,6 +21,7 @@ from trialbayes.families.imputation_keys import Imputation
 from trialbayes.families.mixed import mixed_fit
 from trialbayes.families.model import Model, Quantity, RowModel
 from trialbayes.priors.forms import Prior
+from trialbayes.priors.risks import shapes_at_margin
 
 Total = TypeVar("Total")
 
@@ -98,13 +99,12 @@ class Outcome(Settings):
         """Whether its model can be fitted under a prior on the risk difference."""
         return False
 
-    def control_shape(self, sizes: Array) -> float:
-        """The events that a prior on the risks adds to control, where it adds one to every other arm.
+    def risk_shapes(self, sizes: Array) -> Array:
+        """For each arm, the a of the Beta(a, a) prior on its risk that lies beneath any belief about risk differences.
 
-        One event raises a small control's risk more than a larger arm's, which would favour non-inferiority. So control
-        then gets as much a participant as the largest arm. With under a third, its intervals would not cover.
+        Where the margin is a risk difference, uniform priors would claim non-inferiority too often.
         """
-        return float(max(sizes[0] / sizes.max(), 1 / 3)) if self.lead_scale != self.scale else 1.0
+        return shapes_at_margin(sizes) if self.lead_scale != self.scale else np.ones(len(sizes))
 
     def marginal_measure(self, adjusted: bool) -> str | None:
         """The ratio that carries the effect on a whole population over to another control risk."""
@@ -241,7 +241,7 @@ class Modelled(Outcome):
             return super().default_rule
         if self.lead_scale == self.scale:
             return "at_margin"
-        return "uniform" if self.takes_absolute_priors else "neutral_weak"
+        return "vague_risks" if self.takes_absolute_priors else "neutral_weak"
 
     @property
     def columns(self) -> list[str]:

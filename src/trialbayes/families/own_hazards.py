@@ -44,16 +44,16 @@ def _shares(sets: RiskSets, arm: Array, risk: Array) -> Array:
     return np.array([np.bincount(sets.with_ties, row)[sets.with_ties] / sets.ties for row in each]).T
 
 
-def _remaining(own: RiskSets, risk: Array, moments: Array) -> Array:
-    """Those followed beyond each moment, and the prior's half a participant who outlasts them all."""
-    return running_sums(risk)[np.searchsorted(-own.time, -moments)] + risk[0] / 2
+def _remaining(own: RiskSets, risk: Array, moments: Array, survivors: float) -> Array:
+    """Those followed beyond each moment, and the prior's `survivors`, who outlast them all."""
+    return running_sums(risk)[np.searchsorted(-own.time, -moments)] + risk[0] * survivors
 
 
-def _pieces(own: RiskSets, risk: Array, trial: RiskSets, shares: Array, horizon: float) -> _Pieces:
+def _pieces(own: RiskSets, risk: Array, trial: RiskSets, shares: Array, horizon: float, survivors: float) -> _Pieces:
     borrowed = trial.event_times[trial.event_times <= own.time[0]]
     times = np.append(own.event_times, borrowed)
     events = np.append(np.ones(len(own.events)), np.full(len(borrowed), _BORROWED_EVENTS / len(trial.events)))
-    exposed = np.append(own.sums(risk, gone=0.5), running_sums(risk)[own.at_risk(borrowed)])
+    exposed = np.append(own.sums(risk, gone=1 - survivors), running_sums(risk)[own.at_risk(borrowed)])
     order = np.lexsort((-exposed, times))
     times, events, exposed = times[order], events[order], exposed[order]
     shares = shares[np.searchsorted(-trial.event_times, -times)]
@@ -92,7 +92,9 @@ def _tilted(weights: Array, arm: Array, shares: Array) -> Array:
 class OwnHazards:
     """What does not vary much between draws is worked out once, at their mean."""
 
-    def __init__(self, model: Model, trial: RiskSets, horizon: float, centre: Array) -> None:
+    def __init__(self, model: Model, trial: RiskSets, horizon: float, centre: Array, shapes: Array) -> None:
+        """`shapes` are the prior's events before the horizon in each arm, and as many survivors."""
+        self.shapes = shapes
         self.model, self.centre, self.horizon, self.n_events = model, centre, horizon, len(trial.events)
         arm, risk = model.data.arm, np.exp(model.design.predict(centre))
         shares, jumps = _shares(trial, arm, risk), 1 / trial.sums(risk)
@@ -100,14 +102,14 @@ class OwnHazards:
         prior_times = min(horizon, trial.time[0]) * (np.arange(_PRIOR_JUMPS) + 0.5) / _PRIOR_JUMPS
         self.rows = [np.flatnonzero(arm == each) for each in range(len(model.data.arms))]
         self.pieces, self.times, self.jumps, self.exposures = [], [], [], []
-        for rows, share in zip(self.rows, shares.T, strict=True):
+        for rows, share, shape in zip(self.rows, shares.T, shapes, strict=True):
             own = RiskSets(trial.time[rows], model.y[rows])
-            pieces = _pieces(own, risk[rows], trial, shares, horizon)
+            pieces = _pieces(own, risk[rows], trial, shares, horizon, shape)
             inside = pieces.times <= horizon
             times = np.append(pieces.times[inside], prior_times)
             self.pieces.append(pieces)
             self.times.append(times)
-            self.jumps.append(np.append(pieces.jumps[inside], 1 / _remaining(own, risk[rows], prior_times)))
+            self.jumps.append(np.append(pieces.jumps[inside], 1 / _remaining(own, risk[rows], prior_times, shape)))
             # Each row's part in what the arm tells of the hazard ratio, and then in each jump's risk set.
             informing = trial.accrued(jumps * (1 - share))[rows] + 1e-12 * jumps.min()
             exposed = np.arange(len(rows))[:, None] < np.maximum(own.at_risk(times), 1)
@@ -140,7 +142,7 @@ class OwnHazards:
         weights *= (rng.gamma(self.n_events, size=len(weights)) / weights.sum(axis=1))[:, None]
         return np.split(weights, np.cumsum(sizes)[:-1], axis=1)
 
-    def draw(self, draws: Array, prior_events: Array, rng: np.random.Generator) -> list[tuple[Array, Array]]:
+    def draw(self, draws: Array, rng: np.random.Generator) -> list[tuple[Array, Array]]:
         """For each arm, its cumulative hazard in every draw over each span of time up to the horizon, and those spans.
 
         It is the hazard of someone whose linear predictor is 0 without the arm.
@@ -150,7 +152,7 @@ class OwnHazards:
         weights = self._weights(effects + np.log([growth[:, 0] for growth in growths]).T, rng)
         curves = []
         for arm, pieces in enumerate(self.pieces):
-            prior = rng.gamma(prior_events[arm] / _PRIOR_JUMPS, size=(len(draws), _PRIOR_JUMPS))
+            prior = rng.gamma(self.shapes[arm] / _PRIOR_JUMPS, size=(len(draws), _PRIOR_JUMPS))
             events = np.hstack([weights[arm][:, pieces.times <= self.horizon], prior])
             order = np.argsort(self.times[arm])
             hazards = running_sums((events * self.jumps[arm] / growths[arm][:, 1:])[:, order])

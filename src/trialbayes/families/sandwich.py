@@ -7,7 +7,7 @@ from scipy.special import chdtrc
 
 from trialbayes.core.scale import Array
 from trialbayes.families.classical import ClassicalFit, embed, ungrouped
-from trialbayes.families.model import Model, RowModel
+from trialbayes.families.model import Model
 from trialbayes.families.negative_binomial import NegativeBinomial
 from trialbayes.families.robust import is_lopsided
 
@@ -20,10 +20,8 @@ def over_blocks(model: Model, plain: ClassicalFit) -> ClassicalFit:
 
     A small block's own intercept is known too poorly to standardise over.
     """
-    assert isinstance(model, RowModel)
     design, index = model.design, ungrouped(model)
-    slopes = model.slopes(design.predict(plain.parameters), model.extra(plain.parameters))
-    scores = design.group_sums(np.hstack([design.x * slopes.eta[:, None], slopes.extra]) * model.weight[:, None])
+    scores = design.group_sums(model.row_scores(plain.parameters) * model.weight[:, None])
     influence = scores @ plain.covariance[np.ix_(index, index)]
     df = design.n_groups - 1
     correction = design.n_groups / df * (model.n - 1) / max(model.n - design.n_fixed, 1)

@@ -130,8 +130,7 @@ class Survival(Modelled):
     def model(self, data: Dataset, **options: Any) -> Model:
         model = Cox(data, self.horizon, **options)
         if self.lead_scale != self.scale:
-            # Half an event in every arm would favour non-inferiority, so a treatment has a whole one.
-            model.prior_events = np.append(self.control_shape(model.data.sizes()) / 2, np.ones(len(data.arms) - 1))
+            model.prior_shapes = self.risk_shapes(model.data.sizes())
         return model
 
     def classical_fit(self, model: Model, plain: ClassicalFit) -> ClassicalFit:

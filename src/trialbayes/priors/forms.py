@@ -11,7 +11,7 @@ from trialbayes.priors.turner import Comparison, OutcomeKind
 Rule = Literal[
     "flat",
     "weak",
-    "uniform",
+    "vague_risks",
     "at_margin",
     "sceptical",
     "enthusiastic",
@@ -30,7 +30,7 @@ Rule = Literal[
 ]
 RULES: tuple[str, ...] = get_args(Rule)
 # Priors that stand for no belief. Their names cannot be given to others.
-REFERENCES = ("flat", "weak", "uniform", "at_margin")
+REFERENCES = ("flat", "weak", "vague_risks", "at_margin")
 ZAMPIERI = tuple(rule for rule in RULES if rule.endswith(("_weak", "_moderate", "_strong")))
 
 _FORMS = (

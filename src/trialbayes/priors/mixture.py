@@ -29,7 +29,7 @@ class Mixture:
     weights: tuple[float, ...] = ()
     means: tuple[float, ...] = ()
     sds: tuple[float, ...] = ()
-    # A prior on the risk difference, which multiplies a uniform prior on each arm's risk.
+    # A prior on the risk difference, which multiplies a vague beta prior on each arm's risk.
     absolute: bool = False
 
     @classmethod
@@ -141,4 +141,4 @@ class Mixture:
 
 
 FLAT = Mixture()
-UNIFORM = Mixture(absolute=True)
+VAGUE_RISKS = Mixture(absolute=True)

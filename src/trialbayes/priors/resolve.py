@@ -9,7 +9,7 @@ from trialbayes.core.errors import UserError
 from trialbayes.core.scale import Scale
 from trialbayes.priors.forms import ZAMPIERI, Component, Prior
 from trialbayes.priors.meta import condense, meta_analyse
-from trialbayes.priors.mixture import FLAT, UNIFORM, Mixture
+from trialbayes.priors.mixture import FLAT, VAGUE_RISKS, Mixture
 from trialbayes.priors.published import interval_moments
 
 # Signal-to-noise ratios of 23,551 Cochrane trials (van Zwet et al., NEJM Evid 2024;3:EVIDoa2300003).
@@ -70,15 +70,6 @@ def default_priors(context: Context) -> dict[str, Prior]:
 def outweighs(written: Prior, prior: Mixture, context: Context) -> bool:
     """Whether a prior whose width nobody chose holds more information than the trial. `context` is on its measure."""
     return written.needs_important and context.se is not None and prior.sd < context.se
-
-
-def control_prior_words(shape: float) -> list[str]:
-    """For priors on the risks, where control's is not quite uniform."""
-    words = (
-        f"Control is the smaller arm, so priors on the risks give its risk Beta({shape:.2f}, {shape:.2f}) in place of "
-        "a uniform distribution, which would favour non-inferiority."
-    )
-    return [words] * (shape < 0.95)
 
 
 def expand(priors: dict[str, Prior]) -> dict[str, Prior]:
@@ -164,10 +155,10 @@ def _by_rule(rule: str, context: Context) -> Mixture:
         if context.margin is None or not context.scale.is_ratio:
             raise UserError("`at_margin` is centred on a `margin` that is given as a ratio. Give one, or use `flat`.")
         return Mixture.normal(context.margin, _AT_MARGIN_LOG_SD)
-    if rule == "uniform":
+    if rule == "vague_risks":
         if not context.absolute:
-            raise UserError("`uniform` is a prior on each arm's risk, so it needs a binary outcome. Use `flat`.")
-        return UNIFORM
+            raise UserError("`vague_risks` is a prior on each arm's risk, so it needs a binary outcome. Use `flat`.")
+        return VAGUE_RISKS
     if rule == "cochrane":
         if context.se is None:
             raise UserError("`cochrane` is scaled by a trial's standard error, and there is none here.")

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import gammaln, ndtri, softmax, xlog1py, xlogy
 
+from trialbayes.core import score
 from trialbayes.core.errors import UserError
 from trialbayes.core.risks import link_effect
 from trialbayes.core.scale import Array, Scale
@@ -109,8 +111,10 @@ class TwoByTwo:
         """Exact for the odds ratio, as in Fisher's test, and otherwise the score interval. Either end may be open."""
         if self.scale.measure == "odds_ratio":
             return self._exact_limit(-1, (1 - level) / 2), self._exact_limit(1, (1 - level) / 2)
-        z = ndtri((1 + level) / 2)
-        return self._score_limit(-1, z), self._score_limit(1, z)
+        link = score.RATIO if self.scale.is_ratio else score.DIFFERENCE
+        risks, sizes = tuple((self.events / self.sizes).tolist()), tuple(self.sizes.tolist())
+        statistic = partial(score.risks_statistic, link, risks, sizes, n=sum(sizes))
+        return score.risks_limits(link, statistic, ndtri((1 + level) / 2))
 
     def _exact_limit(self, side: int, tail: float) -> float:
         reach = np.ceil(16 * self._spread(self.events[0]) + 30)
@@ -118,23 +122,12 @@ class TwoByTwo:
         ways = self._log_ways(self.events[0] + more)
         return self._outwards(side, lambda x: softmax(ways + x[:, None] * more, axis=1) @ (side * more <= 0) > tail)
 
-    def _score_limit(self, side: int, z: float) -> float:
-        seen, n = self.events / self.sizes, self.sizes.sum()
-
-        def accepts(effect: Array) -> Array:
-            risks, ratio = self._likeliest_risks(effect), np.exp(effect * self.scale.is_ratio)
-            variances = risks * (1 - risks) / self.sizes * n / (n - 1)
-            excess = seen[0] - ratio * seen[1] - (0 if self.scale.is_ratio else effect)
-            return -side * excess <= z * np.sqrt(variances[:, 0] + ratio**2 * variances[:, 1])
-
-        return self._outwards(side, accepts)
-
     def _outwards(self, side: int, accepts: Callable[[Array], Array]) -> float:
-        """The last effect on that side that a one-sided test accepts."""
-        end = side * (_FURTHEST_LOG_RATIO if self.scale.is_ratio else 1.0)
+        """The last log odds ratio on that side that a one-sided test accepts."""
+        end = side * _FURTHEST_LOG_RATIO
         inside, outside = -end, end
         if accepts(np.array([end]))[0]:
-            return side * np.inf if self.scale.is_ratio else end
+            return side * np.inf
         for _ in range(8):
             points = np.linspace(inside, outside, 17)
             last = accepts(points[1:-1]).sum()

@@ -98,9 +98,9 @@ def _about_priors(analysis: Analysis) -> Iterator[str]:
     on_risks = [prior for prior in analysis.priors if analysis.prior_scale(prior) != scale]
     if on_risks:
         yield (
-            f"Under {quoted(on_risks)}, each treated arm's risk has a uniform prior, and so has control's unless the "
-            "model above gives it a beta prior. These replace the prior on the overall risk, and any further belief is "
-            "about the risk difference."
+            f"Under {quoted(on_risks)}, each arm's risk has a "
+            f"{'beta prior, as above' if analysis.lead != scale else 'uniform prior'}. These replace the prior on the "
+            "overall risk, and any further belief is about the risk difference."
         )
     if len(on_risks) < len(analysis.priors):
         yield f"Each {'other ' * bool(on_risks)}prior is on the {'logarithm of the ' * scale.is_ratio}{scale.name}."
@@ -149,7 +149,7 @@ def _rule(rule: str, outcome: dict[str, Any]) -> str:
 
 
 def _origin(written: dict[str, Any], outcome: dict[str, Any]) -> Iterator[str]:
-    if written.get("rule") not in (None, "", "flat", "uniform"):
+    if written.get("rule") not in (None, "", "flat", "vague_risks"):
         yield _rule(written["rule"], outcome)
     if written.get("worth"):
         yield f"set to be worth {format_exact(written['worth'])} participants"

@@ -25,7 +25,8 @@ from trialbayes.sampling.coordinates import Coordinates
 CHAINS = 4
 
 _UNUSED = (
-    *("x", "group", "y", "weight", "log_exposure", "level_size", "middle_cut", "arm_events", "arm_others"),
+    *("x", "group", "y", "weight", "log_exposure", "level_size", "middle_cut"),
+    *("arm_events", "arm_others", "arm_shares"),
     *("products", "observed", "pattern_size", "pattern_spread", "group_sizes", "group_sums", "sd_offsets", "loadings"),
     *("pattern_correlation", "extra_mean", "extra_sd", "event_row", "with_ties", "without_ties", "through"),
 )
@@ -81,7 +82,7 @@ class Sampler:
         priors: dict[str, Any] = {"nuisance_precision": model.nuisance_precision(), "nuisance_sd": NUISANCE_SD}
         shares, offset = (model.overall_risk.shares, model.overall_risk.offset) if model.overall_risk else ([], 0.0)
         priors |= {"overall_shares": shares, "overall_offset": offset, "arm_levels": model.design.arm_levels}
-        priors |= {"control_shape": model.control_shape}
+        priors |= {"risk_shapes": model.risk_shapes}
         varying = {"n_varying": len(model.varying), "varying": model.varying + 1, "scale_prior": model.scale_prior}
         return _as_json({"family": model.stan_family, "power": model.power} | sizes | data | priors | varying)
 

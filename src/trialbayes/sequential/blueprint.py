@@ -123,7 +123,7 @@ def context(design: Design) -> Context:
     important, margin, hoped_for = (
         None if value is None else scale.link_of(value, key) for key, value in effects.items()
     )
-    # No effect is given as a risk difference, so the only prior on that scale is `uniform`.
+    # No effect is given as a risk difference, so the only prior on that scale is `vague_risks`.
     absolute = Context(scale.on("risk_difference")) if design.type == "binary" else None
     return Context(scale, important, margin, design.sd, se, n, hoped_for, absolute)
 
@@ -133,7 +133,7 @@ def effect_of(design: Design, arm: TrueArm, control: float) -> float | Mixture:
         return level_of(design, arm) - control
     if not isinstance(arm.effect, Prior):
         return design.scale.link_of(arm.effect, "effect")
-    if arm.effect.rule in ("flat", "uniform", "zampieri"):
+    if arm.effect.rule in ("flat", "vague_risks", "zampieri"):
         raise UserError(f"No effect can be drawn from `{arm.effect.rule}`. Give one proper design prior.")
     return resolve(arm.effect, context(design))
 

@@ -23,3 +23,23 @@ for (x in tables) {
   difference <- BinomDiffCI(x[1], x[2], x[3], x[4], method = "mn")[2:3]
   cat(x, ":", signif(difference, 6), signif(c(ratio_limit(x, -1), ratio_limit(x, 1)), 6), "\n")
 }
+
+# Gart and Nam's limits, which solve z - skewness (z_0.975^2 - 1) / 6 = -+z_0.975. The wider of those and the above stands.
+unskewed_limit <- function(x, side) {
+  plain <- ratio_limit(x, side)
+  if (!is.finite(log(plain))) return(plain)
+  corrected <- function(ratio) {
+    log_likelihood <- function(p) dbinom(x[1], x[2], ratio * p, log = TRUE) + dbinom(x[3], x[4], p, log = TRUE)
+    p0 <- optimize(log_likelihood, c(0, min(1, 1 / ratio)), maximum = TRUE, tol = 1e-14)$maximum
+    p1 <- ratio * p0
+    variance <- (p1 * (1 - p1) / x[2] + ratio^2 * p0 * (1 - p0) / x[4]) * (x[2] + x[4]) / (x[2] + x[4] - 1)
+    third <- p1 * (1 - p1) * (1 - 2 * p1) / x[2]^2 - ratio^3 * p0 * (1 - p0) * (1 - 2 * p0) / x[4]^2
+    side * (ratio_statistic(x, ratio) - third / variance^1.5 * (qnorm(0.975)^2 - 1) / 6) + qnorm(0.975)
+  }
+  if (corrected(plain) < 0) return(plain)
+  exp(uniroot(function(b) corrected(exp(b)), log(plain) + c(0, 4 * side), tol = 1e-10)$root)
+}
+
+for (x in list(c(0, 1000, 1, 333), c(2, 300, 3, 100), c(5, 100, 1, 100), c(44, 45, 15, 15))) {
+  cat(x, ":", signif(c(unskewed_limit(x, -1), unskewed_limit(x, 1)), 6), "\n")
+}

@@ -136,7 +136,7 @@ def _answers(results: Results, arm: str, prior: str, drawn: Scale) -> Iterator[t
             (effect,) = results.against_control("effects", arm, prior=prior, measure=drawn.measure)
             row = row | {"measure": drawn.measure, "from": drawn.null, "to": None, "probability": effect["p_benefit"]}
         question, probability, scale = row["question"], row["probability"], results.scale.on(row["measure"])
-        side, measure = "above" if scale.benefit > 0 else "below", f"{scale.name} " * (scale != drawn)
+        side, measure = scale.better, f"{scale.name} " * (scale != drawn)
         ends = [typed_text(scale.measure, end) for end in (row["from"], row["to"]) if end is not None]
         if question in _QUESTIONS:
             name = _QUESTIONS[question] + f", {scale.name}" * is_mixed
@@ -153,7 +153,7 @@ def _exceedance(results: Results, arm: str, scale: Scale, page: Page) -> None:
         page.paragraph(heading)
     ruler = _ruler(results, arm, scale)
     panel = marked_panel(page, ruler, results.marks(scale, thresholds=True), 1.0, RIGHT - 0.9, 2.2)
-    side = "above" if scale.benefit > 0 else "below"
+    side = scale.better
     set_y(page, panel, f"Probability that the {scale.name} is {side} this value", (-0.01, 1.01), ticks=PERCENTAGES)
     panel.axes.grid(axis="y", color=PALE, linewidth=0.5)
     for name, curve in _densities(results, arm)[scale].items():

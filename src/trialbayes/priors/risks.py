@@ -1,0 +1,26 @@
+"""Beta priors on the arms' risks, for trials with a margin."""
+
+from trialbayes.core.prose import joined
+from trialbayes.core.scale import Array
+
+
+def shapes_at_margin(sizes: Array) -> Array:
+    """The a of each arm's Beta(a, a).
+
+    The largest arm gets about the two events and two non-events by which a 95% score interval moves its centre. As many
+    would move a smaller arm further. Of the powers tried, this one best held claims and coverage at either end of risk.
+    """
+    return 2 * (sizes / sizes.max()) ** 0.75
+
+
+def beta_words(shapes: Array, arms: list[str]) -> str:
+    each = [f"Beta({shape:.2g}, {shape:.2g})" for shape in shapes]
+    if len(set(each)) == 1:
+        return f"{each[0]} in each arm"
+    return joined([f"{beta} in '{arm}'" for beta, arm in zip(each, arms, strict=True)])
+
+
+def risk_prior_words(shapes: Array, arms: list[str]) -> list[str]:
+    """Nothing where the priors are uniform."""
+    words = f"Priors on the risks are {beta_words(shapes, arms)}, because uniform ones would favour non-inferiority."
+    return [words] if (shapes != 1).any() else []
