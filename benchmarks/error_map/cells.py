@@ -1,4 +1,4 @@
-"""Every cell of the map, in jobs of under a minute. Sizes are control v treatment."""
+"""Every cell of the map, in jobs of a minute or two. Sizes are control v treatment."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -30,18 +30,20 @@ _TABLE_JOBS = (
 )
 
 
+def _margins(sizes: tuple[int, int], risk: float) -> Iterable[tuple[str, float]]:
+    """A common event is taken for a good one, so its ratios lie below no effect. Differences lie on both sides."""
+    difference = 0.1 if max(sizes) < 100 else 0.05 if max(sizes) < 1000 else 0.005
+    yield from (("risk_difference", round(share * difference, 4)) for share in (1, 0.6, -0.6, -1))
+    yield from (("risk_ratio", ratio) for ratio in ((1.3, 2) if risk < 0.5 else (1 - difference,)))
+    yield from (("odds_ratio", ratio) for ratio in ((2, 2.5) if risk < 0.5 else (0.5, 0.4)))
+
+
 def _table_cells(sizes: tuple[int, int], risks: tuple[float, ...]) -> Iterable[TableCell]:
-    """A common event is taken for a good one, so its margins lie below no effect."""
     small = max(sizes) < 100
     for risk in risks:
-        rare = risk < 0.5
         cells = [TableCell(sizes, risk, "odds_ratio", ratio) for ratio in _RATIOS]
-        cells += [TableCell(sizes, risk, "risk_ratio", ratio) for ratio in _RATIOS if small or rare or ratio == 1]
-        difference = 0.1 if small else 0.05 if max(sizes) < 1000 else 0.005
-        margins = {"risk_difference": difference, "risk_ratio": 2, "odds_ratio": 2}
-        if not rare:
-            margins = {"risk_difference": -difference, "risk_ratio": 1 - difference, "odds_ratio": 0.5}
-        cells += [TableCell(sizes, risk, measure, margin, is_margin=True) for measure, margin in margins.items()]
+        cells += [TableCell(sizes, risk, "risk_ratio", ratio) for ratio in _RATIOS if small or risk < 0.5 or ratio == 1]
+        cells += [TableCell(sizes, risk, measure, margin, is_margin=True) for measure, margin in _margins(sizes, risk)]
         yield from (cell for cell in cells if 0 < cell.treated < 1)
 
 
@@ -56,16 +58,14 @@ def _published_cells() -> Iterable[PublishedCell]:
     yield PublishedCell("mean_difference", 0.3, 0.4, margin="mean_difference")
 
 
-def _in_every_type(
-    kind: str, measure: str, base: float, effort: float, with_posterior: float = 0.25
-) -> Iterable[Scenario]:
+def _in_every_type(kind: str, measure: str, base: float, effort: float) -> Iterable[Scenario]:
     """`measure` is the model's, and `effort` that of its simplest trials."""
-    make, grouped = partial(Scenario, kind, base=base, with_posterior=with_posterior), min(effort, 0.25)
+    make, grouped = partial(Scenario, kind, base=base), min(effort, 0.25)
     yield make("15 v 15, ratio 4, adjusted", (15, 15), (4,), slope=0.7, effort=effort)
     yield make("45 v 15, ratio 0.25, adjusted", (45, 15), (0.25,), slope=0.7, effort=effort)
     yield make("15 v 45, margin 1.5, adjusted", (15, 45), (1.5,), slope=0.7, margin=measure, effort=effort)
     yield make("1000 v 1000, ratio 0.5", (1000, 1000), (0.5,), effort=effort / 2)
-    yield make("five arms of 20, ratios 1, 4, 4 and 0.25", (20,) * 5, (1, 4, 4, 0.25), effort=effort / 4)
+    yield make("five arms of 20, ratios 1, 4, 4 and 0.25", (20,) * 5, (1, 4, 4, 0.25), effort=0.2, with_posterior=0.5)
     yield make("6 clusters of 20, ratio 2", (60, 60), (2,), clusters=6, effort=grouped)
     if kind == "visits":
         return
@@ -83,7 +83,7 @@ def _binary() -> Iterable[Scenario]:
     yield make("100 v 100, risk 2%, margin, adjusted", (100, 100), (3.5,), 0.02, slope=0.7, margin="risk_difference")
     yield make("25 sites of 4, ratio 0.25", (50, 50), (0.25,), 0.5, strata=25, strata_as="site", effort=0.25)
     yield make("9 v 3 clusters of 30, risk 5%, ratio 2", (270, 90), (2,), 0.05, clusters=12, effort=0.25)
-    yield make("60 v 60, imputed, ratio 2", (60, 60), (2,), drop_out=True, effort=0.06, with_posterior=1)
+    yield make("60 v 60, imputed, ratio 2", (60, 60), (2,), drop_out=True, effort=0.1, with_posterior=1)
 
 
 def _count() -> Iterable[Scenario]:
@@ -106,12 +106,12 @@ def _continuous() -> Iterable[Scenario]:
         slope=0.7,
         margin="mean_difference",
     )
-    yield make("30 v 30, imputed, ratio 2", (30, 30), (2,), drop_out=True, effort=0.06, with_posterior=1)
+    yield make("30 v 30, imputed, ratio 2", (30, 30), (2,), drop_out=True, effort=0.1, with_posterior=1)
 
 
 def _visits() -> Iterable[Scenario]:
-    make = partial(Scenario, "visits", drop_out=True, effort=0.3, with_posterior=0.15)
-    yield from _in_every_type("visits", "mean_difference", 0, 0.2, with_posterior=0.15)
+    make = partial(Scenario, "visits", drop_out=True)
+    yield from _in_every_type("visits", "mean_difference", 0, 0.4)
     yield make("15 v 15, drop-out, ratio 2", (15, 15), (2,))
     yield make("45 v 15, drop-out, SDs 1 and 2, margin 1.5", (45, 15), (1.5,), spreads=(1, 2), margin="mean_difference")
 
@@ -130,6 +130,9 @@ def _survival() -> Iterable[Scenario]:
     yield make("1000 v 333, risk 0.1%, ratio 4", (1000, 333), (4,), 0.001, effort=0.4)
     yield make("15 v 45, risk 99%, ratio 0.25", (15, 45), (0.25,), 0.99)
     yield make("50 v 50, risk 5%, margin", (50, 50), (3,), 0.05, margin="risk_difference")
+    recovery = partial(make, margin="risk_difference", with_posterior=1)
+    yield recovery("50 v 50, risk 97% of a good event, margin", (50, 50), (0.6,), 0.97)
+    yield recovery("90 v 30, risk 15% of a good event, margin", (90, 30), (0.3,), 0.15)
     yield make("300 v 100, crossing hazards", (300, 100), (1,), 0.5, spreads=(2, 0.7))
     yield make("30 v 30, crossing hazards, adjusted", (30, 30), (1,), 0.5, spreads=(0.7, 2), slope=0.7)
 

@@ -1,8 +1,8 @@
 """The error rates of unadjusted binary outcomes, over every 2 × 2 table that is at all likely."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 from scipy.special import bdtr
@@ -17,15 +17,17 @@ from trialbayes.families.registry import load_modelled
 _LEAST_CHANCE = 2e-5
 _DRAWS = 1500
 Pair = tuple[int, int]  # control first
+Margin = tuple[str, float] | None  # its measure and its value
 Limits = dict[str, tuple[float, float]]
 
 
-def outcome_of_table(sizes: Pair, events: Pair, **keys: object) -> Modelled:
+def outcome_of_table(sizes: Pair, events: Pair, measure: str, margin: Margin) -> Modelled:
+    keys = {"measure": measure} | (_margin_keys(*margin) if margin else {})
     counts = {str(arm): {"events": events[arm], "n": sizes[arm]} for arm in (0, 1)}
     return load_modelled({"type": "binary", "event_is": "bad", "counts": counts, **keys})
 
 
-def margin_keys(measure: str, margin: float) -> dict[str, object]:
+def _margin_keys(measure: str, margin: float) -> dict[str, object]:
     """Whichever side it lies on is the side of harm."""
     if measure == "risk_difference":
         return {"margin": {measure: margin}, "event_is": "bad" if margin > 0 else "good"}
@@ -33,16 +35,15 @@ def margin_keys(measure: str, margin: float) -> dict[str, object]:
 
 
 @cache
-def frequentist_limits(sizes: Pair, events: Pair) -> Limits:
-    """They are the same whichever the model's measure and the margin."""
-    outcome = outcome_of_table(sizes, events)
+def frequentist_limits(sizes: Pair, events: Pair, measure: str, margin: Margin) -> Limits:
+    outcome = outcome_of_table(sizes, events, measure, margin)
     rows = frequentist_rows(outcome, [outcome.totals(["0", "1"])])
     return {measure: (row["lower"], row["upper"]) for (_, measure), row in rows.items()}
 
 
 @cache
-def posterior_limits(sizes: Pair, events: Pair, measure: str, margin: tuple[str, float] | None) -> Limits:
-    outcome = outcome_of_table(sizes, events, measure=measure, **(margin_keys(*margin) if margin else {}))
+def posterior_limits(sizes: Pair, events: Pair, measure: str, margin: Margin) -> Limits:
+    outcome = outcome_of_table(sizes, events, measure, margin)
     survey = Survey.of(outcome.model(outcome.totals(["0", "1"])))
     wanted = [(1, each) for each in (measure, *outcome.derived_measures(adjusted=False))]
     found = posteriors(outcome, survey, primary_prior(outcome, survey), wanted, _DRAWS, seed=1)
@@ -86,13 +87,9 @@ class TableCell:
         model = "risk_ratio" if self.measure == "risk_ratio" else "odds_ratio"
         measures = [self.measure] if self.is_margin else dict.fromkeys([model, "risk_ratio", "risk_difference"])
         margin = (self.measure, self.effect) if self.is_margin else None
-        sides: dict[str, Callable[[Pair, Pair], Limits]] = {
-            "frequentist": frequentist_limits,
-            "posterior": partial(posterior_limits, measure=model, margin=margin),
-        }
         tables, chances = self.tables()
-        for side, limits_of in sides.items():
-            found = [attempt(limits_of, self.sizes, events) for events in tables]
+        for side, limits_of in {"frequentist": frequentist_limits, "posterior": posterior_limits}.items():
+            found = [attempt(limits_of, self.sizes, events, model, margin) for events in tables]
             verdicts = [each and {m: self._verdict(each[m], truths[m]) for m in each} for each in found]
             for measure in measures:
                 labels = ("binary totals", self.name, measure, "claims" if self.is_margin else "coverage", side)
