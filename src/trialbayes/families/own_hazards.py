@@ -44,16 +44,21 @@ def _shares(sets: RiskSets, arm: Array, risk: Array) -> Array:
     return np.array([np.bincount(sets.with_ties, row)[sets.with_ties] / sets.ties for row in each]).T
 
 
-def _remaining(own: RiskSets, risk: Array, moments: Array, survivors: float) -> Array:
-    """Those followed beyond each moment, and the prior's `survivors`, who outlast them all."""
-    return running_sums(risk)[np.searchsorted(-own.time, -moments)] + risk[0] * survivors
+def _prior_left(shape: float, moments: Array, end: float) -> Array:
+    """The prior's participants who are at risk after each moment: its survivors, and those whose events are to come."""
+    return shape * (1 + (_prior_times(end) > moments[:, None]).mean(axis=1))
 
 
-def _pieces(own: RiskSets, risk: Array, trial: RiskSets, shares: Array, horizon: float, survivors: float) -> _Pieces:
+def _prior_times(end: float) -> Array:
+    return end * (np.arange(_PRIOR_JUMPS) + 0.5) / _PRIOR_JUMPS
+
+
+def _pieces(own: RiskSets, risk: Array, trial: RiskSets, shares: Array, horizon: float, shape: float) -> _Pieces:
     borrowed = trial.event_times[trial.event_times <= own.time[0]]
     times = np.append(own.event_times, borrowed)
     events = np.append(np.ones(len(own.events)), np.full(len(borrowed), _BORROWED_EVENTS / len(trial.events)))
-    exposed = np.append(own.sums(risk, gone=1 - survivors), running_sums(risk)[own.at_risk(borrowed)])
+    with_prior = own.sums(risk, gone=1 - _prior_left(shape, own.event_times, min(horizon, trial.time[0])))
+    exposed = np.append(with_prior, running_sums(risk)[own.at_risk(borrowed)])
     order = np.lexsort((-exposed, times))
     times, events, exposed = times[order], events[order], exposed[order]
     shares = shares[np.searchsorted(-trial.event_times, -times)]
@@ -99,9 +104,9 @@ class OwnHazards:
         arm, risk = model.data.arm, np.exp(model.design.predict(centre))
         shares, jumps = _shares(trial, arm, risk), 1 / trial.sums(risk)
         risk = np.exp(model.design.predict(without_effects(model, centre)))
-        prior_times = min(horizon, trial.time[0]) * (np.arange(_PRIOR_JUMPS) + 0.5) / _PRIOR_JUMPS
+        prior_times = _prior_times(end := min(horizon, trial.time[0]))
         self.rows = [np.flatnonzero(arm == each) for each in range(len(model.data.arms))]
-        self.pieces, self.times, self.jumps, self.exposures = [], [], [], []
+        self.pieces, self.times, self.jumps, self.exposures, self.beyond_prior_jumps = [], [], [], [], []
         for rows, share, shape in zip(self.rows, shares.T, shapes, strict=True):
             own = RiskSets(trial.time[rows], model.y[rows])
             pieces = _pieces(own, risk[rows], trial, shares, horizon, shape)
@@ -109,7 +114,11 @@ class OwnHazards:
             times = np.append(pieces.times[inside], prior_times)
             self.pieces.append(pieces)
             self.times.append(times)
-            self.jumps.append(np.append(pieces.jumps[inside], 1 / _remaining(own, risk[rows], prior_times, shape)))
+            # The prior's participants are like the one who was followed longest.
+            like = risk[rows][0]
+            followed = running_sums(risk[rows])[np.searchsorted(-own.time, -prior_times)]
+            self.beyond_prior_jumps.append(followed / like + _prior_left(shape, prior_times, end))
+            self.jumps.append(np.append(pieces.jumps[inside], np.full(_PRIOR_JUMPS, 1 / like)))
             # Each row's part in what the arm tells of the hazard ratio, and then in each jump's risk set.
             informing = trial.accrued(jumps * (1 - share))[rows] + 1e-12 * jumps.min()
             exposed = np.arange(len(rows))[:, None] < np.maximum(own.at_risk(times), 1)
@@ -152,7 +161,10 @@ class OwnHazards:
         weights = self._weights(effects + np.log([growth[:, 0] for growth in growths]).T, rng)
         curves = []
         for arm, pieces in enumerate(self.pieces):
-            prior = rng.gamma(self.shapes[arm] / _PRIOR_JUMPS, size=(len(draws), _PRIOR_JUMPS))
+            # A gamma weight over those at risk would not do for part of an event among a few.
+            size = (len(draws), _PRIOR_JUMPS)
+            passing = rng.beta(self.beyond_prior_jumps[arm], self.shapes[arm] / _PRIOR_JUMPS, size)
+            prior = -np.log(np.maximum(passing, 1e-300))
             events = np.hstack([weights[arm][:, pieces.times <= self.horizon], prior])
             order = np.argsort(self.times[arm])
             hazards = running_sums((events * self.jumps[arm] / growths[arm][:, 1:])[:, order])

@@ -31,7 +31,7 @@ class RiskSets:
     def at_risk(self, moments: Array) -> Array:
         return np.searchsorted(-self.time, -moments, side="right")
 
-    def sums(self, rows: Array, gone: float = 0.0) -> Array:
+    def sums(self, rows: Array, gone: Array | float = 0.0) -> Array:
         """For each event, the sum over those at risk. `gone` is how much of the event's own row has already left."""
         running, through = running_sums(rows), self.through + gone / self.ties
         return (1 - through) * running[..., self.with_ties] + through * running[..., self.without_ties]
