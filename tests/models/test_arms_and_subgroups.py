@@ -1,6 +1,7 @@
 """Several arms, and subgroups. Expected values are from tests/reference/scripts/arms_and_subgroups.R."""
 
 import numpy as np
+import pandas as pd
 import public_data
 import simulated
 from agreement import example
@@ -89,3 +90,11 @@ def test_each_contrast_keeps_its_prior_and_any_two_are_correlated_by_a_half():
     mean, covariance = posterior_moments(prior, effects, 0.2 * np.eye(3))
     assert mean == approx(np.average(draws, axis=0, weights=weights), abs=0.005)
     assert covariance == approx(np.cov(draws.T, aweights=weights), abs=0.005)
+
+
+def test_a_subgroup_with_no_events_gets_no_odds_ratio_from_its_arms_sizes(study):
+    place = np.arange(180)
+    rows = pd.DataFrame({"arm": 1 * (place % 3 > 0), "f": place // 90, "y": 1 * (place < 40)})
+    outcome = {"type": "binary", **simulated.KEYS["binary"], "subgroups": ["f"], "priors": ["weak"]}
+    study.quickly().trial({"y": outcome}, rows).build("report")
+    assert study.table("subgroups", prior="frequentist")["status"].tolist() == ["ok", "withheld"]

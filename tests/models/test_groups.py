@@ -190,3 +190,14 @@ def test_an_arm_with_no_events_does_not_take_the_sites_from_the_others():
     row = frequentist_analysis(simulated.outcome("binary"), [data], 0.95).tables["effects"][0]
     assert "Firth" in row["method"]
     assert np.log(row["estimate"]) == approx(expected.params.iloc[0], abs=0.25 * expected.bse.iloc[0])
+
+
+@pytest.mark.parametrize(("kind", "measure"), [("binary", "risk_difference"), ("count", "rate_difference")])
+def test_firths_penalty_adds_no_events_to_the_arms_of_a_trial_with_many_sites(kind, measure):
+    """The sites are balanced, so standardising changes nothing. DescTools gives 3/225 v 0/225 -0.36% to 3.85%."""
+    place = np.arange(450)
+    rows = pd.DataFrame({"arm": place // 225, "site": place % 15, "y": 1.0 * (place >= 447), "exposure": 1.0})
+    data = simulated.dataset(rows, adjusted=False, grouping="site")
+    row = frequentist_analysis(simulated.outcome(kind), [data], 0.95).tables["effects"][-1 - (kind == "binary")]
+    assert row["measure"] == measure and row["estimate"] == approx(3 / 225)
+    assert (row["lower"], row["upper"]) == approx((-0.0036, 0.0385), abs=0.003)

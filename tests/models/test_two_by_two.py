@@ -74,6 +74,12 @@ def test_one_event_in_a_small_control_does_not_show_non_inferiority_on_the_odds_
     assert judged["lower"] == plain["lower"] and judged["non_inferiority_p"] > 0.025
 
 
+@pytest.mark.parametrize("table", [(0, 3000, 0, 1500), (100, 100, 50, 50)])
+def test_arms_that_are_alike_at_a_boundary_get_no_odds_ratio_from_their_sizes(table):
+    rows = {row["measure"]: row for row in frequentist(*table)["effects"]}
+    assert rows["odds_ratio"]["status"] == "withheld" and rows["risk_difference"]["estimate"] == 0
+
+
 def test_with_ten_events_an_arm_a_margin_leaves_the_interval_alone():
     plain, judged = (frequentist(10, 300, 10, 100, measure="risk_ratio", **keys) for keys in ({}, {"margin": 2}))
     assert judged["effects"][0].items() > plain["effects"][0].items()

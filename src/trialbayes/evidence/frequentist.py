@@ -66,7 +66,7 @@ def fit_classically(outcome: Modelled, model: Model) -> tuple[ClassicalFit, str]
 def comparison_row(found: Comparison, scale: Scale, level: float) -> Row:
     lower, upper = found.pivot.limits(level)
     if not (np.isfinite(found.estimate) and lower < upper and np.isfinite([lower, upper]).any()):
-        return {"status": "withheld", "reason": "There are too few events to estimate this."}
+        return {"status": "withheld", "reason": "There are too few events, or too few without one, to estimate this."}
     estimate, lower, upper = scale.from_link(np.array([found.estimate, lower, upper])).tolist()
     row = {"estimate": estimate, "lower": lower, "upper": upper, "level": level, "p_value": found.pivot.p_value}
     chance = {} if found.mcse is None else {"mcse": found.mcse * (estimate if scale.is_ratio else 1)}
@@ -86,10 +86,13 @@ def _labels(arms: list[str], pair: tuple[int, int], measure: str) -> Row:
     return {"arm": arms[pair[0]], "versus": arms[pair[1]], "measure": measure}
 
 
-def _by_profile(found: Comparison, profile: Pivot, has_margin: bool) -> Comparison:
-    """The profile alone would show non-inferiority from one event in a small control arm."""
+def by_profile(found: Comparison, profile: Pivot, is_undefined: bool, has_margin: bool = False) -> Comparison:
+    """For Firth's fit, whose penalty would make an effect of the arms' sizes where the data leave it undefined."""
+    if is_undefined:
+        return replace(found, estimate=np.nan)
     if not has_margin:
         return replace(found, pivot=profile)
+    # The profile alone would show non-inferiority from one event in a small control arm.
     method = f"{found.method}; the wider of the profile's and Wald's limits"
     return replace(found, pivot=profile.or_wider(found.pivot), method=method)
 
@@ -104,7 +107,8 @@ def _effect_rows(outcome: Modelled, found: Frequentist, measures: tuple[str, ...
             comparison = compare(source, measure, pair, has_margin)
             if source is effects and fit.profile and len(found.fits) == 1:
                 contrast = np.subtract(*np.eye(len(arms))[list(pair), 1:])
-                comparison = _by_profile(comparison, fit.profile(contrast), has_margin)
+                is_undefined = outcome.leaves_undefined(model.data.take(np.isin(model.data.arm, pair)))
+                comparison = by_profile(comparison, fit.profile(contrast), is_undefined, has_margin)
             yield (
                 _labels(arms, pair, measure)
                 | {"n": model.participants}

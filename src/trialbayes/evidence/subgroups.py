@@ -1,14 +1,13 @@
 """The effect in each subgroup: raw, and shrunk towards the others by a hierarchical prior."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from trialbayes.core.digests import derive_seed
 from trialbayes.core.tables import Row
-from trialbayes.evidence.frequentist import comparison_row, fit_classically, frequentist_model
+from trialbayes.evidence.frequentist import by_profile, comparison_row, fit_classically, frequentist_model
 from trialbayes.evidence.intervals import compare
 from trialbayes.evidence.marginals import Sampled
 from trialbayes.families.by_arm import model_effects
@@ -55,7 +54,10 @@ def raw_rows(outcome: Modelled, data: Dataset, column: str, level: float) -> Ite
         df = min(fit.df_along(np.append(row, np.zeros(model.size - len(axes)))) for row in differences)
         p_value = chdtrc(count - 1, statistic) if np.isinf(df) else fdtrc(count - 1, df, statistic / (count - 1))
         found = compare(model_effects(model, fit), "effect", (index + 1, 0))
-        found = replace(found, pivot=fit.profile(axes[index])) if fit.profile else found
+        if fit.profile:
+            arm, code = divmod(index, count)
+            own = model.data.take((model.data.subgroups[column].codes == code) & np.isin(model.data.arm, (0, arm + 1)))
+            found = by_profile(found, fit.profile(axes[index]), outcome.leaves_undefined(own))
         yield labels | comparison_row(found, outcome.scale, level) | {"interaction_p": p_value}
 
 

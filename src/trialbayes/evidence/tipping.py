@@ -41,12 +41,7 @@ def _moved_posterior(likelihood: ArmLikelihood, prior: Mixture, arm: int, centre
 
 def _moved_risks(risks: ByArm, centre: Moments, cell: Moments) -> ByArm:
     estimates = (risks.estimates + cell.estimates - centre.estimates).clip(0, 1)
-    sizes = risks.effective_sizes * cell.binomial_sizes / centre.binomial_sizes
-    sds, before = np.sqrt(estimates * (1 - estimates) / sizes), np.sqrt(np.diag(risks.covariance))
-    stretch = np.divide(sds, before, out=np.zeros(len(sds)), where=before > 0)
-    covariance = risks.covariance * np.outer(stretch, stretch)
-    np.fill_diagonal(covariance, sds**2)
-    return replace(risks, estimates=estimates, covariance=covariance, sizes=sizes)
+    return risks.moved_to(estimates, risks.effective_sizes * cell.binomial_sizes / centre.binomial_sizes)
 
 
 @dataclass(frozen=True)

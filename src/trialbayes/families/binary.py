@@ -24,6 +24,11 @@ from trialbayes.families.outcome import ArmTotal
 from trialbayes.priors.forms import EventCount
 from trialbayes.priors.risks import shapes_at_margin
 
+_THEN_ON_ODDS = (
+    "A `margin`, `important`, threshold or prior that is a plain number is then an odds ratio, so restate it, for "
+    "example as `{risk_difference: -0.1}`."
+)
+
 
 class ArmCount(ArmTotal, EventCount):
     pass
@@ -75,7 +80,7 @@ class Binary(Discrete):
         if self.measure == "risk_ratio" and (self.covariates or self.factors or self.site or self.subgroups):
             raise ValueError(
                 "`measure: risk_ratio` is for an unadjusted outcome with no subgroups. Remove it: the odds ratio's "
-                "model reports the adjusted risk ratio too."
+                f"model reports the adjusted risk ratio too. {_THEN_ON_ODDS}"
             )
         return self
 
@@ -93,7 +98,8 @@ class Binary(Discrete):
         super().check_data(data)
         if self.measure == "risk_ratio" and data.group:
             raise UserError(
-                "`measure: risk_ratio` cannot allow for clusters. Remove it: the risk ratio is reported too."
+                "`measure: risk_ratio` cannot allow for clusters. Remove it: the risk ratio is reported too. "
+                + _THEN_ON_ODDS
             )
 
     def describe(self, data: Dataset) -> list[dict[str, Any]]:
@@ -110,12 +116,15 @@ class Binary(Discrete):
         model = (LogBinomial if self.measure == "risk_ratio" else Logistic)(data, **options)
         model.risk_shapes = self.risk_shapes(model.data.sizes())
         if isinstance(model, LogBinomial) and isinstance(self.margin, float):
-            model.add_non_events(np.maximum(shapes_at_margin(model.data.sizes()) - 1, 0))
+            model.add_non_events(shapes_at_margin(model.data.sizes()) - 1)
         return model
 
     def classical_model(self, data: Dataset, **options: Any) -> Model:
         # Without adjustment, the risk ratio of a logistic model's fitted risks is the usual one.
         return Logistic(data, **options)
+
+    def leaves_undefined(self, data: Dataset) -> bool:
+        return not np.ptp(data.outcome["y"])
 
     def classical_fit(self, model: Model, plain: ClassicalFit) -> ClassicalFit:
         # The weighted rows that stand for imputations are no whole counts to condition on.

@@ -39,12 +39,24 @@ class ByArm:
         return (self.estimates / self.unit).clip(0, np.inf if self.most == np.inf else 1)
 
     @property
+    def _spreads(self) -> Array:
+        return self.shares if self.most == np.inf else self.shares * (1 - self.shares)
+
+    @property
     def effective_sizes(self) -> Array:
         """The participants, or exposure, that would give each arm's variance if all were independent and alike."""
-        shares, variances = self.shares, np.diag(self.covariance) / self.unit**2
-        spread = shares if self.most == np.inf else shares * (1 - shares)
+        spread, variances = self._spreads, np.diag(self.covariance) / self.unit**2
         known = (spread > 1e-12) & (variances > 0)
         return np.where(known, spread / np.where(known, variances, 1), self.sizes)
+
+    def moved_to(self, estimates: Array, sizes: Array) -> "ByArm":
+        """With these effective sizes, and its own correlations."""
+        moved = replace(self, estimates=estimates, sizes=sizes)
+        sds, before = self.unit * np.sqrt(moved._spreads / sizes), np.sqrt(np.diag(self.covariance))
+        stretch = np.divide(sds, before, out=np.zeros(len(sds)), where=before > 0)
+        covariance = self.covariance * np.outer(stretch, stretch)
+        np.fill_diagonal(covariance, sds**2)
+        return replace(moved, covariance=covariance)
 
     def sizes_for(self, slopes: Array) -> Array:
         """The effective sizes that also give this combination of the arms its variance, since they may covary."""

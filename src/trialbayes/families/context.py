@@ -17,7 +17,7 @@ from trialbayes.priors.mixture import Mixture
 from trialbayes.priors.resolve import Context, resolve
 
 IMPROPER = (
-    "The data are separated: the best-fitting effect is infinite, as when an arm has no events. "
+    "The data are separated: the best-fitting effect is infinite or undefined, as when an arm has no events. "
     "The posterior under a flat prior is then improper."
 )
 

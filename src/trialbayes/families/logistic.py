@@ -37,6 +37,10 @@ class Logistic(RowModel):
         risk, none = expit(eta), np.zeros((len(eta), 0))
         return Slopes(self.y - risk, risk * (risk - 1), none, none, lambda _: np.zeros((0, 0)))
 
+    def expected(self, parameters: Array) -> Array:
+        """Each row's outcome."""
+        return expit(self.design.predict(parameters))
+
     def risks(self, draws: Array) -> Array:
         """Each arm's, over the participants and groups that were observed."""
         return standardise(self, draws, lambda eta, _: expit(eta))

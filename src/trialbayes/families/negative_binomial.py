@@ -71,6 +71,10 @@ class NegativeBinomial(RowModel):
         square = np.exp(2 * extra)
         return float(extra[0] - square[0] / 2), 1 - square, 2 * square[None]
 
+    def expected(self, parameters: Array) -> Array:
+        """Each row's outcome."""
+        return np.exp(self.design.predict(parameters) + self.offset)
+
     def information(self, parameters: Array) -> Array:
         """What each row is expected to tell of its linear predictor."""
         return 1 / (np.exp(-self.design.predict(parameters) - self.offset) + 1 / _theta(self.extra(parameters)))

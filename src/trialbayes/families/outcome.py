@@ -77,7 +77,7 @@ class Outcome(Settings):
     credible: Annotated[float, Field(gt=0.5, lt=1)] = 0.95
     """The probability of benefit, or of harm, that counts as a conclusion when the tipping point is sought."""
     control_risks: OneOrMore[Fraction] = []
-    """Control risks at which to restate a relative effect. By default a range from 1% to 50%."""
+    """Control risks at which to restate a relative effect. By default from 1% to 50%, and on to the trial's own."""
     claims: Claims | None = None
     """What the publication printed, to be compared with what is rebuilt."""
 
@@ -105,6 +105,10 @@ class Outcome(Settings):
         Where the margin is a risk difference, uniform priors would claim non-inferiority too often.
         """
         return shapes_at_margin(sizes) if self.lead_scale != self.scale else np.ones(len(sizes))
+
+    def timing(self, measure: str) -> dict[str, float]:
+        """The columns that say by what time this measure is taken."""
+        return {}
 
     def marginal_measure(self, adjusted: bool) -> str | None:
         """The ratio that carries the effect on a whole population over to another control risk."""
@@ -270,6 +274,10 @@ class Modelled(Outcome):
 
     def classical_model(self, data: Dataset, **options: Any) -> Model:
         return self.model(data, **options)
+
+    def leaves_undefined(self, data: Dataset) -> bool:
+        """Whether these rows say nothing of a ratio between their arms."""
+        return not data.outcome["y"].any()
 
     def classical_fit(self, model: Model, plain: ClassicalFit) -> ClassicalFit:
         """The frequentist fit, given the `plain` one by maximum likelihood without groups."""

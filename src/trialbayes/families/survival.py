@@ -127,6 +127,9 @@ class Survival(Modelled):
         curves = {"survival": np.where((exposed > 0) | (survival == 0), survival, np.nan), "se": se, "at_risk": exposed}
         return {"kind": "survival", "time": self.time, "horizon": self.horizon, "times": times, **curves}
 
+    def timing(self, measure: str) -> dict[str, float]:
+        return {"horizon": self.horizon} if self.horizon and measure != self.model_measure else {}
+
     def model(self, data: Dataset, **options: Any) -> Model:
         model = Cox(data, self.horizon, **options)
         if self.lead_scale != self.scale:

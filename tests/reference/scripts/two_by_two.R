@@ -1,9 +1,9 @@
-# Prints the expected values of tests/models/test_two_by_two.py.
+# Prints the expected values of tests/models/test_two_by_two.py, and one of test_groups.py.
 library(DescTools)
 
 tables <- list(
   c(0, 100, 30, 100), c(12, 150, 0, 150), c(60, 60, 45, 60), c(30, 30, 29, 30), c(1, 10, 9, 10),
-  c(0, 30, 0, 30), c(5, 100, 1, 100), c(96, 100, 99, 100), c(138, 150, 150, 150)
+  c(0, 30, 0, 30), c(5, 100, 1, 100), c(96, 100, 99, 100), c(138, 150, 150, 150), c(3, 225, 0, 225)
 )
 
 # Miettinen and Nurminen's statistic for a ratio, with the restricted risks found numerically.
