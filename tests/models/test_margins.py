@@ -16,6 +16,10 @@ from trialbayes.priors.mixture import Mixture
 from trialbayes.priors.resolve import default_priors
 
 
+def documented_shapes(*sizes):
+    return 2 * (np.array(sizes) / stats.hmean(sizes)) ** 0.8
+
+
 def beta_differences(treated, n_treated, control, n_control, shapes=(2, 2)):
     """The posterior of the risk difference under a symmetric beta prior on each risk, the treated arm's first."""
     rng, arms = np.random.default_rng(0), zip((treated, control), (n_treated, n_control), shapes, strict=True)
@@ -154,16 +158,10 @@ def test_a_small_important_difference_is_marked_and_hoped_for_replaces_it(study)
 
 @pytest.mark.parametrize("measure", ["odds_ratio", "risk_ratio"])
 @pytest.mark.parametrize(
-    ("table", "margin", "shapes"),
-    [
-        ((0, 100, 0, 100), 0.031, (2, 2)),
-        ((8, 300, 0, 100), 0.048, (2, 2 / 3**0.75)),
-        ((100, 100, 292, 300), 0.048, (2 / 3**0.75, 2)),
-    ],
+    ("table", "margin"), [((0, 100, 0, 100), 0.031), ((8, 300, 0, 100), 0.048), ((100, 100, 292, 300), 0.048)]
 )
-def test_the_default_claims_no_more_than_the_score_test_where_uniform_priors_would(
-    study, measure, table, margin, shapes
-):
+def test_the_default_claims_no_more_than_the_score_test_where_uniform_priors_would(study, measure, table, margin):
+    shapes = documented_shapes(*table[1::2])
     keys = {"margin": {"risk_difference": margin}, "measure": measure, "priors": ["vague_risks", "sceptical"]}
     rows = study.trial({"y": counts(*table, **keys)}).build().table("effects", measure="risk_difference")
     difference, sceptic = beta_differences(*table, shapes), stats.norm(margin, margin / stats.norm.ppf(0.95))
@@ -181,10 +179,10 @@ def test_a_risk_ratios_margin_is_not_favoured_near_a_risk_of_one(study):
     outcome = counts(44, 45, 15, 15, event_is="good", measure="risk_ratio", margin=0.9, priors=["at_margin"])
     classical, primary = study.trial({"y": outcome}).build().table("effects", measure="risk_ratio").to_dict("records")
     risks = (np.arange(2000) + 0.5) / 2000
-    treated, control = np.meshgrid(risks, risks)
+    (treated, control), shapes = np.meshgrid(risks, risks), documented_shapes(45, 15)
     larger, overall = np.maximum(treated, control), (3 * treated + control) / 4
     weights = stats.norm.pdf(np.log(treated / control), np.log(0.9), 2) * (overall + 2 * larger * (larger - overall))
-    weights *= treated**43 * (1 - treated) ** 2 * control**14
+    weights *= treated**43 * (1 - treated) ** shapes[0] * control**14 * (1 - control) ** (shapes[1] - 1)
     expected = weights[treated / control > 0.9].sum() / weights.sum()
     assert classical["non_inferiority_p"] > 0.025 and expected < 0.975
     assert primary["p_non_inferior"] == approx(expected, abs=4 * primary["p_non_inferior_mcse"])
@@ -193,16 +191,41 @@ def test_a_risk_ratios_margin_is_not_favoured_near_a_risk_of_one(study):
 @pytest.mark.parametrize("event_is", ["bad", "good"])
 @pytest.mark.parametrize(("control", "treated", "failures"), [(60, 60, 2), (30, 90, 4)])
 def test_a_survival_margin_in_points_is_not_favoured(study, control, treated, failures, event_is):
-    """With no censoring this is a 2 x 2 table, whose score test does not show non-inferiority."""
+    """With no censoring this is a 2 x 2 table. Events come early, so most of the prior's own come after them."""
     arm, failed = np.repeat([0, 1], [control, treated]), np.arange(control + treated)[::-1] < failures
-    event, times = failed == (event_is == "bad"), np.random.default_rng(0).uniform(0.1, 0.9, len(arm))
+    event, times = failed == (event_is == "bad"), np.random.default_rng(0).integers(1, 8, len(arm)) / 28
     rows = pd.DataFrame({"arm": arm, "y": 1 * event, "time": np.where(event, times, 2.0)})
     keys = {"event_is": event_is, "margin": {"risk_difference": 0.1 if event_is == "bad" else -0.1}}
     study.trial({"y": {"type": "survival", **simulated.KEYS["survival"], **keys, "priors": ["neutral_weak"]}}, rows)
     classical, primary = study.build().table("effects", measure="risk_difference").to_dict("records")
-    expected = beta_differences(failures, treated, 0, control, (2, 2 * (control / treated) ** 0.75)) < 0.1
+    expected = beta_differences(failures, treated, 0, control, documented_shapes(treated, control)) < 0.1
     assert classical["non_inferiority_p"] > 0.025
     assert primary["p_non_inferior"] == approx(expected.mean(), abs=0.015)
+
+
+def test_with_three_arms_the_tipping_prior_gives_the_probability_that_it_says(study):
+    events, sizes = np.array([0, 4, 6]), np.array([100, 100, 300])
+    arms = {arm: {"events": int(y), "n": int(n)} for arm, y, n in zip("ctu", events, sizes, strict=True)}
+    outcome = counts(0, 1, 0, 1, margin={"risk_difference": 0.1}, priors=["vague_risks"]) | {"counts": arms}
+    sd = study.quickly().trial({"y": outcome}, arm={"control": "c"}).build().row("sensitivity", arm="t")["tipping_sd"]
+    shapes = documented_shapes(*sizes)
+    control, *treated = map(stats.beta, events + shapes, sizes - events + shapes)
+    risks, z = np.linspace(0, 0.2, 400), np.linspace(-9.99, 9.99, 1000)
+    first, second = (arm.pdf(0.1 + sd * z[:, None] + risks) for arm in treated)
+    joint = (first * control.pdf(risks)) @ second.T * np.exp(-(z[:, None] ** 2 + z**2 - np.outer(z, z)) / 1.5)
+    assert joint[z < 0].sum() / joint.sum() == approx(0.95, abs=0.015)
+
+
+def test_an_adjusted_trial_whose_controls_are_all_cured_has_its_tipping_point(study):
+    rng, arm = np.random.default_rng(0), np.repeat([0, 1], [100, 200])
+    rows = pd.DataFrame(
+        {"arm": arm, "y": 1 * (np.arange(300) < 294), "x": rng.normal(size=300), "f": np.arange(300) % 2}
+    )
+    keys = {"covariates": ["x"], "factors": ["f"], "event_is": "good", "margin": {"risk_difference": -0.1}}
+    outcome = {"type": "binary", **simulated.KEYS["binary"], **keys, "priors": ["vague_risks", "sceptical"]}
+    study.trial({"y": outcome}, rows).build()
+    assert study.row("sensitivity")["status"] == study.row("bayes_factors")["status"] == "ok"
+    assert {0.5, 0.99} < set(study.table("absolute_effects")["control_risk"])
 
 
 def test_a_critical_prior_interval_needs_a_significant_t(study):

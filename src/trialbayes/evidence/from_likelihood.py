@@ -63,6 +63,7 @@ def from_likelihood(outcome: Modelled, data: Dataset, level: float, seed: int) -
         likelihood, absolute = imputed.likelihood(outcome)
     else:
         likelihood, absolute = effect_likelihood(survey), frequentist.absolute
+    risks = absolute.get(("risk", ""))
     checks = model.checks(fits[0][1].parameters if fits and not imputed else survey.shape.typical[1].at)
     tables["model_checks"] = [{"check" if k == "name" else k: v for k, v in asdict(check).items()} for check in checks]
     facts = {
@@ -74,13 +75,12 @@ def from_likelihood(outcome: Modelled, data: Dataset, level: float, seed: int) -
         "grouping": model.data.grouping,
         "n_groups": model.design.n_groups,
         "nuisance_priors": _nuisance_words(model),
-        "risk_shapes": outcome.risk_shapes(model.data.sizes()),
+        "risk_shapes": outcome.risk_shapes(risks.sizes if risks and risks.most else model.data.sizes()),
         "separated": survey.separation.effects,
         "imputations": len(sets) if imputed else 0,
         "imputation_error": imputed.error if imputed else 0.0,
     }
     tests = {} if imputed else _tests(outcome, sets[0], level)
-    risks = absolute.get(("risk", ""))
     of_risks = risk_likelihood(risks, outcome) if risks and risks.most else []
     likelihoods = {"likelihood": list(map(asdict, likelihood)), "risk_likelihood": list(map(asdict, of_risks))}
     return {"tables": tables | tests, "facts": facts} | likelihoods

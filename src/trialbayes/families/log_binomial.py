@@ -118,5 +118,6 @@ class LogBinomial(Logistic):
 
     def prior_words(self) -> list[str]:
         words = ["The risk over all arms together has a nearly uniform prior, which keeps each arm's risk under 1."]
-        added = "For the margin's sake it also counts up to one more participant without the event in each arm."
-        return words + [added] * bool((self.events + self.others > self.data.sizes() + 1e-6).any())
+        added = (self.events + self.others - self.data.sizes()).sum()
+        more = f"For the margin's sake it counts {added:.2g} more participants without the event, shared by the arms."
+        return words + [more] * bool(added > 1e-6)

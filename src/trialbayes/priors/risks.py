@@ -1,5 +1,7 @@
 """Beta priors on the arms' risks, for trials with a margin."""
 
+import numpy as np
+
 from trialbayes.core.prose import joined
 from trialbayes.core.scale import Array
 
@@ -7,10 +9,10 @@ from trialbayes.core.scale import Array
 def shapes_at_margin(sizes: Array) -> Array:
     """The a of each arm's Beta(a, a).
 
-    The largest arm gets about the two events and two non-events by which a 95% score interval moves its centre. As many
-    would move a smaller arm further. Of the powers tried, this one best held claims and coverage at either end of risk.
+    Equal arms get about the two events and two non-events by which a 95% score interval moves its centre. As many would
+    move a smaller arm further. Of the rules tried, this one best held claims and coverage at either end of risk.
     """
-    return 2 * (sizes / sizes.max()) ** 0.75
+    return np.maximum(2 * (sizes * np.mean(1 / sizes)) ** 0.8, 1)
 
 
 def beta_words(shapes: Array, arms: list[str]) -> str:
@@ -22,5 +24,8 @@ def beta_words(shapes: Array, arms: list[str]) -> str:
 
 def risk_prior_words(shapes: Array, arms: list[str]) -> list[str]:
     """Nothing where the priors are uniform."""
-    words = f"Priors on the risks are {beta_words(shapes, arms)}, because uniform ones would favour non-inferiority."
+    words = (
+        f"Priors on the risks follow the arms' sizes, and are {beta_words(shapes, arms)}, because uniform ones would "
+        "favour non-inferiority."
+    )
     return [words] if (shapes != 1).any() else []
