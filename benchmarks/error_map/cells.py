@@ -65,7 +65,7 @@ def _in_every_type(kind: str, measure: str, base: float, effort: float) -> Itera
     yield make("45 v 15, ratio 0.25, adjusted", (45, 15), (0.25,), slope=0.7, effort=effort)
     yield make("15 v 45, margin 1.5, adjusted", (15, 45), (1.5,), slope=0.7, margin=measure, effort=effort)
     yield make("1000 v 1000, ratio 0.5", (1000, 1000), (0.5,), effort=effort / 2)
-    yield make("five arms of 20, ratios 1, 4, 4 and 0.25", (20,) * 5, (1, 4, 4, 0.25), effort=0.2, with_posterior=0.5)
+    yield make("five arms of 20, ratios 1, 4, 4 and 0.25", (20,) * 5, (1, 4, 4, 0.25), effort=0.5, with_posterior=0.25)
     yield make("6 clusters of 20, ratio 2", (60, 60), (2,), clusters=6, effort=grouped)
     if kind == "visits":
         return
@@ -82,6 +82,7 @@ def _binary() -> Iterable[Scenario]:
     yield make("300 v 100, risk 99%, ratio 0.25, adjusted", (300, 100), (0.25,), 0.99, slope=0.7)
     yield make("100 v 100, risk 2%, margin, adjusted", (100, 100), (3.5,), 0.02, slope=0.7, margin="risk_difference")
     yield make("25 sites of 4, ratio 0.25", (50, 50), (0.25,), 0.5, strata=25, strata_as="site", effort=0.25)
+    yield make("15 strata of 30, risk 0.8%, ratio 1", (225, 225), (1,), 0.008, strata=15, with_posterior=0.1)
     yield make("9 v 3 clusters of 30, risk 5%, ratio 2", (270, 90), (2,), 0.05, clusters=12, effort=0.25)
     yield make("60 v 60, imputed, ratio 2", (60, 60), (2,), drop_out=True, effort=0.1, with_posterior=1)
 
