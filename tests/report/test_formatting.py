@@ -117,6 +117,11 @@ def test_a_ratios_tiny_limit_or_great_width_leaves_other_rows_alone():
     assert column("odds_ratio", *rows) == ["0.12 (0.0004 to 0.90)", "2.22 (1.45 to 3.40)", "167 (32 to 1,318)"]
 
 
+def test_a_limit_beside_the_margin_shows_its_side():
+    row = {"measure": "hazard_ratio", "estimate": 1.1, "lower": 0.932, "upper": 1.298}
+    assert (effect_text(row), effect_text(row | {"margin": 1.3})) == ("1.10 (0.93 to 1.30)", "1.100 (0.932 to 1.298)")
+
+
 def test_a_great_many_participants_have_no_exponent():
     assert format_rough(10_234_567) == "10,000,000"
 

@@ -75,7 +75,7 @@ def test_a_rare_event_has_a_risk(reader):
 def test_a_p_value_stands_beside_its_own_measure(readings, reader):
     table = reader.main_table("colon")
     assert [heading.partition(" (")[0] for heading in table["weak"]] == [
-        *("Hazard ratio", "P value", "Any benefit", "Any harm", "Difference in restricted mean survival")
+        *("Hazard ratio", "P value", "Any benefit", "Any harm", "Difference in restricted mean survival by time 1,826")
     ]
     row = readings.row("effects", trial="colon", prior="weak", measure="rmst_difference")
     assert reader.names["colon.o.Lev_plus_5FU.rmst_difference.weak.estimate"] == f"{row['estimate']:.1f}"
@@ -132,7 +132,7 @@ def test_a_replay_with_a_margin_follows_non_inferiority(readings, reader):
 def test_each_probability_follows_and_names_its_measure(reader):
     assert list(reader.main_table("crossing")["weak"]) == [
         *("Hazard ratio (95% interval)", "P value", "Any benefit (hazard ratio)", "Any harm (hazard ratio)"),
-        *("Risk difference (95% interval)", "Important benefit (risk difference)"),
+        *("Risk difference by time 12 (95% interval)", "Important benefit (risk difference)"),
         *("No important difference (risk difference)", "Important harm (risk difference)"),
     ]
     finding = reader.names["crossing.o.arm_1.finding"]
@@ -153,7 +153,7 @@ def test_crossing_curves_are_told_in_the_finding_and_the_terminal(reader):
 
 
 def test_check_reads_back_the_important_effect(readings):
-    assert "An important benefit is any risk difference below −5%." in readings.command("check").stdout
+    assert "An important benefit is any risk difference by time 12 below −5%." in readings.command("check").stdout
 
 
 def test_a_verdict_gives_its_threshold_and_the_interval_that_was_published(reader):
@@ -165,7 +165,7 @@ def test_a_verdict_gives_its_threshold_and_the_interval_that_was_published(reade
 def test_the_methods_and_notes_say_what_was_done(reader):
     text = words(reader.section("typed"))
     assert "A rate is per unit of exposure." in text
-    assert "Beta(1.2, 1.2) in 'c' and Beta(2, 2) in 't'" in text
+    assert "Beta(1.6, 1.6) in 'c' and Beta(2.8, 2.8) in 't'" in text
     assert not re.search("Zampieri|n = –|every pair of risks|`", text)
     assert re.search(r"Dispersion ?not judged", words(reader.page))
     assert re.search(r"a t distribution with [\d.]+ degrees of freedom", words(reader.section("gaps")))
@@ -184,7 +184,9 @@ def test_the_terminal_shows_variants_and_designs(built):
 
 def test_one_withheld_measure_is_not_a_withheld_analysis(reader):
     assert "near, nothing, frequentist, risk ratio is withheld." in reader.terminal
-    assert "Withheld: 'frequentist' on the risk ratio." in words(reader.section("near"))
+    assert "Withheld: 'frequentist' on the odds ratio and 'frequentist' on the risk ratio." in words(
+        reader.section("near")
+    )
 
 
 def test_priors_that_outweigh_the_trial_are_marked_and_set_no_range(reader):

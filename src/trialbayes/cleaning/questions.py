@@ -1,7 +1,7 @@
 """What an analysis asks, read back in plain English: the side of benefit, and the priors."""
 
 from trialbayes.cleaning.readback import Section, aligned
-from trialbayes.core.formatting import format_level, format_probability, format_rough
+from trialbayes.core.formatting import format_exact, format_level, format_probability, format_rough
 from trialbayes.core.prose import with_article
 from trialbayes.core.row_text import effect_text, typed_text
 from trialbayes.families.context import prior_context
@@ -48,7 +48,9 @@ def _effect_words(outcome: Outcome) -> Section:
     ):
         if effect is not None:
             scale, value = outcome.on_scale(effect)
-            lines.append(sentence.format(measure=scale.name, side=scale.better, value=typed_text(scale.measure, value)))
+            when = "".join(f" by time {format_exact(time)}" for time in outcome.timing(scale.measure).values())
+            typed = typed_text(scale.measure, value)
+            lines.append(sentence.format(measure=scale.name + when, side=scale.better, value=typed))
     return lines
 
 

@@ -111,7 +111,8 @@ def data_sections(cleaned: Cleaned, outcome: Modelled) -> list[Section]:
     table += [[title, *(f"{row[arm]:,}" if arm in row else "" for arm in arms)] for title, row in counts.items()]
     observed = [f"Observed in {arm}: {row['text']}" for arm, row in zip(data.arms, outcome.describe(data), strict=True)]
     numbers = [f"Read as numbers: {', '.join(spans)}."] if spans else []
-    return [aligned(table), observed, numbers, _adjustment(data) if cleaned.rows else [], cleaned.notes]
+    flow = aligned(table) if counts else []
+    return [flow, observed, numbers, _adjustment(data) if cleaned.rows else [], cleaned.notes]
 
 
 def _adjustment(data: Dataset) -> Section:

@@ -115,17 +115,20 @@ def _usual_decimals(estimate: float, lower: float, upper: float, ratio: bool) ->
     return max(customary, _decimals_for(width, 2), min(_decimals_for(estimate, 2), 4))
 
 
-def shared_decimals(intervals: Iterable[Interval], *, ratio: bool = False, noise: Sequence[float] = ()) -> int:
+def shared_decimals(
+    intervals: Iterable[Interval], *, ratio: bool = False, noise: Sequence[float] = (), margin: float | None = None
+) -> int:
     """The decimal places of intervals that are read side by side: those of the narrowest.
 
     They gain a place or two where rounding would hide on which side of no effect a difference or a ratio's limit lies,
-    unless it is within that interval's Monte Carlo `noise` of no effect.
+    or on which side of the `margin` a limit lies, unless that is within the interval's Monte Carlo `noise`.
     """
     closed = [_closed(interval, ratio) for interval in intervals]
     usual = max((_usual_decimals(*interval, ratio) for interval in closed), default=0)
     needed = [usual]
     for interval, unclear in zip(closed, noise or [0.0] * len(closed), strict=True):
-        distances = [limit - 1 for limit in interval[1:]] if ratio else interval
+        distances = [limit - 1 for limit in interval[1:]] if ratio else list(interval)
+        distances += [] if margin is None else [limit - margin for limit in interval[1:]]
         needed += [_decimals_to_tell(distance, usual) for distance in distances if abs(distance) > unclear]
     return max(needed)
 

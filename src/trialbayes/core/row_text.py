@@ -76,7 +76,9 @@ def decimals_of(rows: list[Row], centre: str = "estimate") -> int:
     # An estimate with no limits says nothing of the standard error.
     limited = [row for row in rows if _interval(row, centre)[1:] != (None, None)] or rows
     intervals, noise = [_interval(row, centre) for row in limited], [_noise(row) for row in limited]
-    return shared_decimals(intervals, ratio=measure.endswith("_ratio"), noise=noise)
+    if (margin := margin_of(rows)) is not None and in_points(measure):
+        margin *= 100
+    return shared_decimals(intervals, ratio=measure.endswith("_ratio"), noise=noise, margin=margin)
 
 
 def with_decimals(tables: Tables) -> Tables:
@@ -197,5 +199,6 @@ def why_no_bayes_factor(ratio: bool) -> str:
     example = "{centre: 1, log_sd: 0.355}" if ratio else "{centre: 0, sd: ...}"
     return (
         "A Bayes factor needs a prior that is somebody's hypothesis about the effect, which reference priors such as "
-        f"flat and weak are not. Add one to `priors`, such as {example}, or `sceptical` together with `important`."
+        f"flat and weak are not. Add one to `priors`, such as {example}, or `sceptical`, which needs `important` or "
+        "a `margin`."
     )

@@ -8,9 +8,7 @@ from trialbayes.core.formatting import format_number
 from trialbayes.core.risks import treated_risk
 from trialbayes.core.scale import Scale
 from trialbayes.core.tables import Row
-from trialbayes.families.outcome import Outcome
 
-_CONTROL_RISKS = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5)
 _LABELS = ("arm", "versus", "prior")
 
 
@@ -37,11 +35,18 @@ def numbers_needed(effects: list[Row], scale: Scale) -> Iterator[Row]:
             yield {key: row[key] for key in _LABELS} | number_needed(row, scale.benefit)
 
 
-def absolute_effects(effects: list[Row], outcome: Outcome, marginal: str | None) -> Iterator[Row]:
+def usual_control_risks(own: float | None) -> list[float]:
+    """From 1% to 50%, and further on the side where the trial's own lies beyond those."""
+    rare = [0.001, 0.005] if own is not None and own < 0.01 else []
+    common = [0.7, 0.8, 0.9, 0.95, 0.99] if own is not None and own > 0.5 else []
+    return [*rare, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, *common]
+
+
+def absolute_effects(effects: list[Row], model_scale: Scale, marginal: str | None, risks: list[float]) -> Iterator[Row]:
     """From the `marginal` ratio. A conditional one would overstate what a whole population gains."""
-    scale = outcome.scale.on(marginal or "")
+    scale = model_scale.on(marginal or "")
     for row in (row for row in effects if row["measure"] == marginal and row["status"] == "ok"):
-        for risk in outcome.control_risks or _CONTROL_RISKS:
+        for risk in risks:
 
             def restated(ratio: float | None, risk: float = risk) -> float:
                 # A profile interval may have no upper limit, which a table holds as a gap.

@@ -16,7 +16,7 @@ from trialbayes.priors.forms import Prior
 from trialbayes.priors.mixture import FLAT, Mixture
 from trialbayes.priors.resolve import outweighs
 
-_LARGEST_GAP = 0.02
+_LARGEST_GAP, _ON_THE_LINE = 0.02, 0.005
 DISAGREES = "The integrated likelihood does not reproduce the sampled posterior closely enough for this."
 
 
@@ -106,10 +106,18 @@ def _tipping_row(findings: Findings, arm: str, likelihood: ArmLikelihood) -> Row
     good, bad, at = ("non-inferiority", "inferiority", "the margin") if margin else ("benefit", "harm", "no effect")
     conclusion, side = (good, scale.benefit) if p_good >= 0.5 else (bad, -scale.benefit)
     row: Row = {"conclusion": conclusion, "credible": credible}
-    if (sd := tipping_sd(likelihood, side, credible, centre)) is None:
+    sd, chance = tipping_sd(likelihood, side, credible, centre), max(p_good, 1 - p_good)
+    if sd is None and chance > credible - _ON_THE_LINE:
+        # The reported probability and the integrated one may then fall on either side.
+        words = (
+            f"The probability of {conclusion} is close to {format_level(credible)} before any doubt is allowed for: "
+            f"under {vague} it is {format_probability(chance)}. No tipping point can be told from that."
+        )
+        return row | {"words": words}
+    if sd is None:
         words = (
             f"No normal prior on the {scale.name} that is centred on {at} gives {conclusion} a probability of "
-            f"{format_level(credible)}: under {vague} it is {format_probability(max(p_good, 1 - p_good))}."
+            f"{format_level(credible)}: under {vague} it is {format_probability(chance)}."
         )
         return row | {"words": words}
     worth = context.worth(sd)

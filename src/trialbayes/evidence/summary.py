@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from trialbayes.core.tables import Row, Tables
-from trialbayes.evidence.clinical import absolute_effects, numbers_needed
+from trialbayes.evidence.clinical import absolute_effects, numbers_needed, usual_control_risks
 from trialbayes.evidence.findings import Belief, Findings
 from trialbayes.evidence.marginals import Marginal
 from trialbayes.evidence.questions import questions
@@ -31,10 +31,11 @@ def effect_rows(findings: Findings, table: str = "effects") -> Iterator[Row]:
     for frequentist in findings.frequentist.get(table, []):
         labels = {key: frequentist[key] for key in ("arm", "versus", "measure", "n")}
         arm, versus, measure, _ = labels.values()
-        yield frequentist | _against_margin(outcome, measure, None)
+        timing = outcome.timing(measure)
+        yield frequentist | _against_margin(outcome, measure, None) | timing
         for name, belief in findings.beliefs.items():
             posterior = belief.effects.get((arm, versus, measure))
-            row = labels | {"prior": name} | _against_margin(outcome, measure, posterior)
+            row = labels | {"prior": name} | _against_margin(outcome, measure, posterior) | timing
             if posterior:
                 yield row | {"status": "ok"} | posterior.effect(outcome.scale.on(measure), findings.level)
             else:
@@ -75,6 +76,11 @@ def _from_draws(findings: Findings, belief: Belief) -> Iterator[tuple[str, Row]]
         yield "best_arm", {"arm": name, "probability": probability, "mcse": mcse}
 
 
+def _risks_around(findings: Findings) -> list[float]:
+    own = (row["estimate"] for row in findings.frequentist.get("arms", []) if row["quantity"] == "risk")
+    return usual_control_risks(next(own, findings.facts.get("control_risk")))
+
+
 def summarise(findings: Findings, names: dict[str, str]) -> dict[str, Any]:
     """`names` are the trial, the outcome and the variant, which lead every row."""
     outcome, effects = findings.outcome, list(effect_rows(findings))
@@ -87,9 +93,8 @@ def summarise(findings: Findings, names: dict[str, str]) -> dict[str, Any]:
     tables |= sensitivity_tables(findings)
     marginal = outcome.marginal_measure(findings.facts.get("adjusted", False))
     tables["numbers_needed"] = list(numbers_needed(effects, outcome.scale))
-    tables["absolute_effects"] = list(
-        absolute_effects([*effects, *effect_rows(findings, "marginal")], outcome, marginal)
-    )
+    ratios, risks = [*effects, *effect_rows(findings, "marginal")], outcome.control_risks or _risks_around(findings)
+    tables["absolute_effects"] = list(absolute_effects(ratios, outcome.scale, marginal, risks))
     facts: dict[str, Any] = findings.facts | {
         "measure": outcome.scale.measure,
         "lead_measure": outcome.lead_scale.measure,
@@ -106,6 +111,6 @@ def summarise(findings: Findings, names: dict[str, str]) -> dict[str, Any]:
     if findings.facts["separated"]:
         facts["notes"] = [
             *facts["notes"],
-            "The data are separated: by themselves they put no limit on the effect's size.",
+            f"The data are separated: by themselves they put no limit on the size of the {outcome.scale.name}.",
         ]
     return {"names": names, "facts": facts, "tables": {t: [names | row for row in rows] for t, rows in tables.items()}}

@@ -10,7 +10,7 @@ from pydantic import model_validator
 from trialbayes.core import settings
 from trialbayes.core.columns import Columns
 from trialbayes.core.errors import UserError
-from trialbayes.core.formatting import format_number
+from trialbayes.core.formatting import format_exact, format_number
 from trialbayes.core.scale import Array
 from trialbayes.core.settings import Label, Positive
 from trialbayes.families.by_arm import ByArm
@@ -114,7 +114,8 @@ class Count(Discrete):
         for arm in data.known_by_arm():
             events, exposure = (float(arm.weight @ arm.outcome[name]) for name in ("y", "exposure"))
             per = f"per unit of {self.exposure or 'exposure'}" if self.exposure or self.counts else "a participant"
-            text = f"{events:,.0f} events ({format_number(events / exposure)} {per})"
+            typed = f" in an exposure of {format_exact(exposure)}" * bool(self.counts)
+            text = f"{events:,.0f} events{typed} ({format_number(events / exposure)} {per})"
             n = round(arm.weight.sum()) if self.counts_participants else None
             rows.append(
                 {"n": n, "events": round(events), "exposure": exposure, "rate": events / exposure, "text": text}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from trialbayes.core.formatting import format_level
-from trialbayes.core.measure_text import measure_name, opposed_measures
+from trialbayes.core.measure_text import measure_name, other_measures
 from trialbayes.core.row_text import (
     derived_note,
     effect_text,
@@ -76,17 +76,17 @@ def _main_results(title: str, tables: Tables, brief: bool) -> list[str]:
     for arm, own in groupby(main, lambda row: row["arm"]):
         lines += ["", f"{title}: {question}{measure_name(tables, measure)}, {arm} v {control}{level}"]
         results = [f"  {labels[row['prior']]:<{width}}  {_result(row, margin)}" for row in own]
-        lines += [*results[: 2 if brief else None], *_opposed(tables, arm, control)]
+        lines += [*results[: 2 if brief else None], *_beside(tables, arm, control)]
     failed = (row for row in tables.get("model_checks", []) if row["passed"] is False)
     return lines + [f"  In doubt: {row['check'].lower()}. {row['advice']}" for row in failed]
 
 
-def _opposed(tables: Tables, arm: str, control: str) -> list[str]:
+def _beside(tables: Tables, arm: str, control: str) -> list[str]:
     """The tables tell the side of benefit only by the range whose probability is that of benefit."""
     benefit = next((row for row in tables.get("probabilities", []) if row["question"] == "benefit"), None)
     if not benefit:
         return []
-    words = opposed_measures(tables, Scale(benefit["measure"], 1 if benefit["to"] is None else -1), arm, control)
+    words = other_measures(tables, Scale(benefit["measure"], 1 if benefit["to"] is None else -1), arm, control)
     return [f"  {words}"] * bool(words)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from trialbayes.core.measure_text import opposed_measures
 from trialbayes.core.prose import quoted
+from trialbayes.report.cells import is_withheld
 from trialbayes.report.checklist import CHECKLIST, checklist, open_items
 from trialbayes.report.document import (
     Block,
@@ -125,6 +126,8 @@ def _cautions(results: Results) -> Iterator[Block]:
         for analysis in results.analyses_of(trial):
             anchor = analysis.anchor("" if analysis.is_primary else "supplement")
             place = Span(f"{trial.title}: {analysis.title}", anchor=anchor)
+            if any(is_withheld(analysis.leading(each, "frequentist")) for each in analysis.with_control):
+                yield Item([strong("Withheld: "), f"the frequentist {analysis.lead.name} in ", place, "."])
             if withheld := analysis.facts["withheld"]:
                 yield Item([strong("Withheld: "), f"the result under {quoted(withheld)} in ", place, "."])
             if analysis.priors[0] in analysis.conflicting:

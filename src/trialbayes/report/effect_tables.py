@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from trialbayes.core.formatting import MISSING, format_exact, format_level
+from trialbayes.core.formatting import MISSING, format_level
 from trialbayes.core.prose import with_article
 from trialbayes.core.row_text import alpha_text, derived_note, leading_columns, prior_notes, typed_text
 from trialbayes.core.scale import MEASURE_NAMES
@@ -136,8 +136,6 @@ def _measure_notes(analysis: Analysis, measures: list[str]) -> Iterator[str]:
     if "rate_difference" in measures:
         unit = f"'{outcome['exposure']}'" if outcome.get("exposure") else "exposure" * bool(outcome.get("counts"))
         yield f"A rate is per unit of {unit}." if unit else "A rate is per participant."
-    if outcome.get("horizon"):
-        yield f"Absolute effects are up to time {format_exact(outcome['horizon'])}."
     if outcome.get("control_risk"):
         yield f"The control risk is taken as {format_level(outcome['control_risk'])}."
 

@@ -3,7 +3,7 @@
 import math
 
 from trialbayes.core.formatting import format_level
-from trialbayes.core.measure_text import opposed_measures
+from trialbayes.core.measure_text import other_measures, side_of
 from trialbayes.core.prose import quoted
 from trialbayes.core.row_text import DERIVED, alpha_text, effect_parts, leading_columns
 from trialbayes.core.scale import Scale
@@ -17,7 +17,7 @@ def finding(analysis: Analysis, contrast: dict[str, str]) -> str:
     parts = (
         _frequentist(analysis, contrast),
         _as_published(analysis),
-        opposed_measures(analysis.tables, analysis.scale, **contrast),
+        other_measures(analysis.tables, analysis.scale, **contrast),
         _doubts(analysis),
         _bayesian(analysis, contrast),
         _importance_elsewhere(analysis, contrast),
@@ -45,7 +45,7 @@ def _inside(row: Row, low: float | None, high: float | None) -> bool:
 
 def _reading(analysis: Analysis, contrast: dict[str, str], row: Row) -> str:
     scale = analysis.lead
-    side = _inside(row, scale.null, None) - _inside(row, None, scale.null)
+    side = side_of(row, scale.null)
     if side:
         words = f"favours {contrast['arm' if side == scale.benefit else 'versus']}"
     else:
@@ -70,16 +70,20 @@ def _frequentist(analysis: Analysis, contrast: dict[str, str]) -> str:
     if margin is None:
         return f"{opening} the {result}; {_p_in_words(row, 'p_value')}), which {reading}."
     clear = _clears_margin(analysis, row)
+    if side_of(row, margin) == -scale.benefit:
+        against_margin = "lies wholly beyond the non-inferiority margin"
+    else:
+        against_margin = f"{'excludes' if clear else 'does not exclude'} harm beyond the non-inferiority margin"
     test = f"one-sided {_p_in_words(row, 'non_inferiority_p')}; threshold {alpha_text(row['level'])}"
     return (
         f"{opening} non-inferiority is {'shown' if clear else 'not shown'} at the margin, "
         f"{margin_in_words(scale.measure, margin)} ({test}). The {result}), "
-        f"which {'excludes' if clear else 'does not exclude'} harm beyond the non-inferiority margin and {reading}."
+        f"which {against_margin} and {reading}."
     )
 
 
 def _clears_margin(analysis: Analysis, row: Row) -> bool:
-    return _inside(row, analysis.margin, None) if analysis.lead.benefit > 0 else _inside(row, None, analysis.margin)
+    return analysis.margin is not None and side_of(row, analysis.margin) == analysis.lead.benefit
 
 
 def _as_published(analysis: Analysis) -> str:

@@ -80,6 +80,8 @@ def _model(analysis: Analysis) -> Iterator[str]:
     if facts.get("adjusted") and analysis.rows("arms"):
         clusters = ", and over the distribution of clusters" * (facts["grouping"] == "cluster")
         yield f"Each arm's estimate, and any absolute effect, is averaged over the participants analysed{clusters}."
+    if len(analysis.arms) > 2:
+        yield "No interval or P value is adjusted for the number of comparisons."
     yield from facts["notes"]
 
 
@@ -223,6 +225,9 @@ def _subgroups(analysis: Analysis) -> Iterator[str]:
         + format_exact(SUBGROUP_SCALE)
         + ("." if analysis.scale.is_ratio else ", in pooled SDs of the outcome.")
     )
+    raw = analysis.rows("subgroups", prior="frequentist", status="ok")
+    for method in distinct(raw, "method"):
+        yield f"Frequentist method for {joined(distinct(matching(raw, method=method), 'subgroup'))}: {method}."
     if analysis.facts["n_groups"]:
         yield f"The SD between {analysis.facts['grouping']}s was held at its overall estimate."
 

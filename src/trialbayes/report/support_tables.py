@@ -82,7 +82,8 @@ def priors_table(analysis: Analysis) -> Table:
             factor = cell(analysis.row("bayes_factors", **contrast, prior=row["prior"]), "bf10")
             names = [analysis.label(row["prior"]), *[MEASURE_NAMES[row["measure"]]] * is_mixed]
             numbers = (cell(row, key) for key in ("sd", "p_benefit", "worth", "conflict_p"))
-            yield [*names, cell(row) if "centre" in row else "flat", *numbers, *[factor] * has_factors]
+            unstated = "flat" if row["measure"] == analysis.scale.measure else "vague"
+            yield [*names, cell(row) if "centre" in row else unstated, *numbers, *[factor] * has_factors]
 
     if is_mixed:
         header = ["Prior", "Measure", "Median (central 95%)", "SD (log SD of a ratio)"]

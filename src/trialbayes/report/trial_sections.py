@@ -82,19 +82,25 @@ def _sensitivity(analysis: Analysis) -> Iterator[Block]:
             f"The data conflict with {quoted(analysis.conflicting)}. A posterior is then a compromise that neither "
             "the prior nor the trial supports by itself."
         )
-    if shifted := analysis.rows("missing_tipping"):
-        margin = margin_of(shifted)
-        _, column = leading_columns(margin)
-        worst = min(shifted, key=lambda row: row[column])
-        yield Paragraph(
-            "Those with a missing outcome were also supposed to have fared better or worse than others like them. At "
-            f"the least favourable of the shifts tried, the probability of {leading_claim(margin)} is "
-            f"{cell(worst, column)}."
-        )
+    yield from _shifted_outcomes(analysis)
     yield support_tables.priors_table(analysis)
     yield from (Paragraph(with_code(advice), "note") for advice in sizing_advice(analysis.tables))
     yield from _absent_bayes_factors(analysis)
     yield support_tables.earlier_trials_table(analysis)
+
+
+def _shifted_outcomes(analysis: Analysis) -> Iterator[Block]:
+    if not (shifted := analysis.rows("missing_tipping")):
+        return
+    margin = margin_of(shifted)
+    column, worst = leading_columns(margin)[1], []
+    for contrast in analysis.with_control:
+        row = min(matching(shifted, **contrast), key=lambda row: row[column])
+        worst.append(cell(row, column) + f" for {contrast['arm']}" * (len(analysis.arms) > 2))
+    yield Paragraph(
+        "Those with a missing outcome were also supposed to have fared better or worse than others like them. At "
+        f"the least favourable of the shifts tried, the probability of {leading_claim(margin)} is {joined(worst)}."
+    )
 
 
 def _absent_bayes_factors(analysis: Analysis) -> Iterator[Block]:

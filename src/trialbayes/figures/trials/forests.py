@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from trialbayes.core.formatting import format_level, format_p, format_probability
+from trialbayes.core.measure_text import measure_name
 from trialbayes.core.row_text import derived_note, effect_text, typed_text, verdict_text
 from trialbayes.core.scale import MEASURE_NAMES
 from trialbayes.core.tables import Row
@@ -69,9 +70,10 @@ def forest_drawings(results: Results) -> Iterator[Drawing]:
         ruler, title = results.ruler(scale, limits, arm, versus), results.comparison(arm, versus)
         blocks += Chart(lines, ruler, effect_headers(results, margin), title, marks).blocks()
     method = f" ({effects[0]['method']})" if effects[0].get("method") else ""
-    opening, test, claim = f"The {scale.name}", "P value", "benefit"
+    name = measure_name(results.tables, scale.measure)
+    opening, test, claim = f"The {name}", "P value", "benefit"
     if margin is not None:
-        opening = f"Non-inferiority: the {scale.name} against the margin of {typed_text(scale.measure, margin)},"
+        opening = f"Non-inferiority: the {name} against the margin of {typed_text(scale.measure, margin)},"
         test, claim = "one-sided P value for non-inferiority", "non-inferiority"
     sentences = [
         f"{opening} by both approaches. The black square is the frequentist estimate{method}, with its "
