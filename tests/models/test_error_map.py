@@ -33,14 +33,9 @@ SHORTFALLS = [
         "likely arm takes Miettinen and Nurminen's off the truth.",
     ),
     Shortfall(
-        r"binary totals; .*, risk (0.1|1|5)%, margin risk ratio 2; risk_ratio; frequentist claims",
-        0.03,
-        "The score statistic of a ratio is skewed when only a few events are expected.",
-    ),
-    Shortfall(
-        r"binary totals; (15 v 45|100 v 300), risk 9[59]%, margin risk ratio 0.*; posterior claims",
-        0.015,
-        "A small control arm in which everyone has the event is drawn down from 100% more than a large treatment arm.",
+        r"binary totals; (15 v 45|45 v 15), .*, margin .*; frequentist claims",
+        0.0005,
+        "An arm of 15 has so few possible outcomes that the error rate moves in steps.",
     ),
     Shortfall(
         r"binary totals; (15 v 15|15 v 45|45 v 15), .* ratio 0.25; risk_(ratio|difference); posterior coverage",
@@ -48,9 +43,9 @@ SHORTFALLS = [
         "With 15 in an arm, `weak` shrinks a fourfold effect.",
     ),
     Shortfall(
-        r"(binary|survival); five arms of 20, .*, arm 4; .*; posterior coverage",
-        0.2,
-        "Exchangeable arms are drawn towards each other, and this small one lies 16 times from two of the others.",
+        r"(binary|count|survival); five arms of 20, .*; posterior coverage",
+        0.08,
+        "Exchangeable arms are drawn towards each other, and these small ones lie up to 16 times apart.",
     ),
 ]
 
