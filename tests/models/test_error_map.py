@@ -43,9 +43,9 @@ SHORTFALLS = [
         "With 15 in an arm, `weak` shrinks a fourfold effect.",
     ),
     Shortfall(
-        r"(binary|count|survival); five arms of 20, .*; posterior coverage",
+        r"(binary|survival); five arms of 20, .*, arm 4; .*; posterior coverage",
         0.08,
-        "Exchangeable arms are drawn towards each other, and these small ones lie up to 16 times apart.",
+        "Exchangeable arms are drawn towards each other, and this small one lies 16 times from two of the others.",
     ),
 ]
 

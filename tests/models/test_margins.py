@@ -199,7 +199,7 @@ def test_a_survival_margin_in_points_is_not_favoured(study, control, treated, fa
     study.trial({"y": {"type": "survival", **simulated.KEYS["survival"], **keys, "priors": ["neutral_weak"]}}, rows)
     classical, primary = study.build().table("effects", measure="risk_difference").to_dict("records")
     expected = beta_differences(failures, treated, 0, control, documented_shapes(treated, control)) < 0.1
-    assert classical["non_inferiority_p"] > 0.025
+    assert classical["non_inferiority_p"] > 0.025 and primary["p_non_inferior"] < 0.975
     assert primary["p_non_inferior"] == approx(expected.mean(), abs=0.015)
 
 
