@@ -65,7 +65,7 @@ def _in_every_type(kind: str, measure: str, base: float, effort: float) -> Itera
     yield make("45 v 15, ratio 0.25, adjusted", (45, 15), (0.25,), slope=0.7, effort=effort)
     yield make("15 v 45, margin 1.5, adjusted", (15, 45), (1.5,), slope=0.7, margin=measure, effort=effort)
     yield make("1000 v 1000, ratio 0.5", (1000, 1000), (0.5,), effort=effort / 2)
-    yield make("five arms of 20, ratios 1, 4, 4 and 0.25", (20,) * 5, (1, 4, 4, 0.25), effort=0.5, with_posterior=0.25)
+    yield make("five arms of 20, ratios 1, 4, 4 and 0.25", (20,) * 5, (1, 4, 4, 0.25), effort=0.5)
     yield make("6 clusters of 20, ratio 2", (60, 60), (2,), clusters=6, effort=grouped)
     if kind == "visits":
         return

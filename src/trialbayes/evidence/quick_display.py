@@ -91,8 +91,7 @@ def _sentences(result: Result, findings: Findings, facts: Row) -> Iterator[str]:
     outcome, effects = findings.outcome, result.tables["effects"]
     if outcome.margin is not None:
         scale, margin = outcome.on_scale(outcome.margin)
-        side = scale.better
-        yield f"Non-inferiority is any {scale.name} {side} {typed_text(scale.measure, margin)}."
+        yield f"Non-inferiority is any {scale.name} {scale.better} {typed_text(scale.measure, margin)}."
     yield f"Benefit is any {outcome.scale.name} {outcome.scale.benefit_side}."
     for question in (question for question in questions(outcome) if question.name == "no_important_difference"):
         ends = {"measure": question.scale.measure, "estimate": question.scale.null}

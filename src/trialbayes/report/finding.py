@@ -1,7 +1,5 @@
 """One comparison in a few plain sentences. An interval that spans no effect is never read as no effect."""
 
-import math
-
 from trialbayes.core.formatting import format_level
 from trialbayes.core.measure_text import other_measures, side_of
 from trialbayes.core.prose import quoted
@@ -35,12 +33,10 @@ def _lies_within(analysis: Analysis, contrast: dict[str, str], question: str) ->
     """Whether the confidence interval is wholly in that question's range. None where it was not asked."""
     asked = analysis.row("probabilities", **contrast, question=question)
     row = analysis.effect(contrast, "frequentist", asked["measure"]) if asked else {}
-    return _inside(row, asked["from"], asked["to"]) if row and not is_withheld(row) else None
-
-
-def _inside(row: Row, low: float | None, high: float | None) -> bool:
-    lower, upper = (gap if row[key] is None else row[key] for key, gap in (("lower", -math.inf), ("upper", math.inf)))
-    return (low is None or lower > low) and (high is None or upper < high)
+    if not row or is_withheld(row):
+        return None
+    low, high = asked["from"], asked["to"]
+    return (low is None or side_of(row, low) > 0) and (high is None or side_of(row, high) < 0)
 
 
 def _reading(analysis: Analysis, contrast: dict[str, str], row: Row) -> str:
