@@ -35,7 +35,7 @@ def _margins(sizes: tuple[int, int], risk: float) -> Iterable[tuple[str, float]]
     difference = 0.1 if max(sizes) < 100 else 0.05 if max(sizes) < 1000 else 0.005
     yield from (("risk_difference", round(share * difference, 4)) for share in (1, 0.6, -0.6, -1))
     yield from (("risk_ratio", ratio) for ratio in ((1.3, 2) if risk < 0.5 else (1 - difference,)))
-    yield from (("odds_ratio", ratio) for ratio in ((2, 2.5) if risk < 0.5 else (0.5, 0.4)))
+    yield from (("odds_ratio", ratio) for ratio in ((2, 2.5, 3) if risk < 0.5 else (0.5, 0.4)))
 
 
 def _table_cells(sizes: tuple[int, int], risks: tuple[float, ...]) -> Iterable[TableCell]:

@@ -12,12 +12,13 @@ from studies import counts, estimate
 from trialbayes.evidence.frequentist import frequentist_analysis
 from trialbayes.evidence.quick import quick_analysis
 from trialbayes.families.context import prior_context
+from trialbayes.families.registry import load_modelled
 from trialbayes.priors.mixture import Mixture
 from trialbayes.priors.resolve import default_priors
 
 
 def documented_shapes(*sizes):
-    return 2 * (np.array(sizes) / stats.hmean(sizes)) ** 0.8
+    return 2 * (np.array(sizes) / stats.hmean(sorted(sizes)[:2])) ** 0.8
 
 
 def beta_differences(treated, n_treated, control, n_control, shapes=(2, 2)):
@@ -234,3 +235,21 @@ def test_a_critical_prior_interval_needs_a_significant_t(study):
     classical = study.row("effects", prior="frequentist")
     assert classical["estimate"] / classical["se"] > 2 and classical["p_value"] > 0.05
     assert "critical_lower" not in study.row("sensitivity")
+
+
+@pytest.mark.parametrize(
+    ("table", "upper", "p_value"), [((0, 45, 1, 15), 6.33333, 0.05), ((2, 45, 2, 15), 3.21837, 0.0282007)]
+)
+def test_a_sparse_odds_ratio_claims_no_more_than_the_exact_test(table, upper, p_value):
+    """From tests/reference/scripts/two_by_two.R."""
+    outcome = load_modelled(counts(*table, margin=3.0))
+    row = frequentist_analysis(outcome, [outcome.totals(["c", "t"])], 0.95).tables["effects"][0]
+    assert (row["upper"], row["non_inferiority_p"]) == approx((upper, p_value), rel=1e-5)
+
+
+def test_a_large_third_arm_does_not_move_a_pair(study):
+    outcome = counts(1, 60, 0, 60, margin={"risk_difference": 0.075}, priors=["vague_risks"])
+    outcome["counts"]["u"] = {"events": 3, "n": 180}
+    study.trial({"y": outcome}, arm={"control": "c"}).build()
+    row = study.row("probabilities", question="non_inferior", arm="t")
+    assert row["probability"] == approx((beta_differences(1, 60, 0, 60) < 0.075).mean(), abs=4 * row["mcse"])

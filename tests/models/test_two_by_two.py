@@ -64,14 +64,13 @@ def test_with_few_events_a_margin_on_the_risk_ratio_has_the_score_corrected_for_
     assert row["non_inferiority_p"] == approx(0.025, rel=1e-3)
 
 
-def test_one_event_in_a_small_control_does_not_show_non_inferiority_on_the_odds_ratio():
-    """Firth's estimate adds a half to each cell."""
-    sizes, risks = np.array([45, 15]), np.array([0.5 / 46, 1.5 / 16])
-    se = np.sqrt((1 / (sizes * risks * (1 - risks))).sum())
-    upper = np.divide(*(risks / (1 - risks))) * np.exp(stats.norm.ppf(0.975) * se)
-    plain, judged = (frequentist(0, 45, 1, 15, **keys)["effects"][0] for keys in ({}, {"margin": 2.5}))
-    assert plain["upper"] < 2.5 < judged["upper"] == approx(upper, rel=1e-3)
-    assert judged["lower"] == plain["lower"] and judged["non_inferiority_p"] > 0.025
+def test_one_event_in_a_small_control_does_not_show_non_inferiority_on_the_adjusted_odds_ratio(study):
+    rows = pd.DataFrame({"arm": np.repeat([0, 1], [15, 45]), "y": 1 * (np.arange(60) == 7), "x": np.arange(60) % 15})
+    keys = {"type": "binary", "column": "y", "event": 1, "event_is": "bad", "covariates": ["x"], "priors": ["flat"]}
+    study.trial({"plain": keys, "judged": keys | {"margin": 2.3}}, rows).build()
+    plain, judged = study.table("effects", prior="frequentist", measure="odds_ratio").to_dict("records")
+    wald = judged["estimate"] * np.exp(stats.norm.ppf(0.975) * judged["se"])
+    assert plain["upper"] < 2.3 < judged["upper"] == approx(wald)
 
 
 @pytest.mark.parametrize("table", [(0, 3000, 0, 1500), (100, 100, 50, 50)])

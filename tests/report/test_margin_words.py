@@ -1,11 +1,17 @@
 """What a finding says beside a margin."""
 
+import re
+
+import lxml.html
 import numpy as np
 import pandas as pd
 import simulated
+from pytest import approx
+from scipy import stats
 from studies import counts, estimate
 
 from trialbayes.core.files import read_json
+from trialbayes.core.formatting import format_probability
 
 
 def test_a_finding_tells_of_the_time_of_slower_recovery_and_of_inferiority(study):
@@ -33,3 +39,37 @@ def test_a_probability_on_the_line_has_no_tipping_point_and_no_contradiction(stu
     study.trial({"y": estimate("hazard_ratio", 1.0, *np.exp(1.959964 * se * np.array([-1, 1])).tolist(), margin=1.3)})
     words = study.build().row("sensitivity")["words"]
     assert "close to 95%" in words and "No normal prior" not in words
+
+
+def report_words(study):
+    page = lxml.html.parse(study.build("report").root / "results/report/report.html")
+    return " ".join(page.getroot().text_content().split())
+
+
+def test_subgroups_are_judged_at_the_margin_and_give_their_method(study):
+    rows = simulated.rows("continuous", 80).assign(sex=["F", "F", "M", "M"] * 20)
+    keys = {"margin": 0.5, "subgroups": ["sex"], "priors": ["flat"], "more_is": "worse", "equal_variances": True}
+    text = report_words(study.quickly().trial({"y": {"type": "continuous", "column": "y", **keys}}, rows))
+    raw, shrunken = study.table("subgroups", category="F").to_dict("records")
+    assert raw["non_inferiority_p"] == approx(stats.t.cdf((raw["estimate"] - 0.5) / raw["se"], 76))
+    assert shrunken["p_non_inferior"] > shrunken["p_benefit"]
+    assert f"Frequentist method for sex: {raw['method']}." in text
+    assert re.search(r"Non-inferior ?More benefit", text)
+
+
+def test_shifted_outcomes_are_told_arm_by_arm(study):
+    rows = simulated.rows("continuous", 90).assign(arm=np.arange(90) % 3)
+    rows.loc[::7, "y"] = np.nan
+    keys = {"missing_outcomes": "impute", "imputation": {"imputations": 3}, "priors": ["flat"]}
+    text = report_words(
+        study.quickly().trial({"y": {"type": "continuous", **simulated.KEYS["continuous"], **keys}}, rows)
+    )
+    first, second = study.table("missing_tipping").groupby("arm")["p_benefit"].min().map(format_probability)
+    assert f"the probability of benefit is {first} for 1 and {second} for 2." in text
+
+
+def test_the_summary_tells_of_a_withheld_ratio_and_of_added_halves(study):
+    outcomes = {"none": counts(0, 30, 0, 30), "one_arm": counts(0, 30, 5, 30, measure="risk_ratio")}
+    text = report_words(study.quickly().trial({name: o | {"priors": ["weak"]} for name, o in outcomes.items()}))
+    assert "Withheld: the frequentist odds ratio in trial: none." in text
+    assert "its estimate has 0.5 added to each cell" in text

@@ -19,6 +19,7 @@ from trialbayes.core.scale import MEASURE_NAMES
 from trialbayes.core.tables import Row, Tables
 
 DERIVED = "derived"
+WITH_HALVES = "estimate with 0.5 in each cell"
 _OUTWEIGHS = "outweighs the trial"
 _THIS_TRIAL = "this trial's effect"
 _PRIOR_NOTES = {
@@ -28,12 +29,14 @@ _PRIOR_NOTES = {
     "pooled effect of all the trials.",
 }
 
+_INTEGRATION_ERROR = 1e-5  # of a posterior that was not sampled, as a share of its interval
 _SHARES = ("risk", "probability")
 # Rows are read side by side where they agree in these columns. The last visit's row is also a row of effects.
 _SIDE_BY_SIDE = {
     ("effects", "visits"): ("measure",),
     ("subgroups",): ("arm", "measure"),
-    ("absolute_effects",): ("arm", "versus", "prior"),
+    # An effect at a control risk of 0.1% needs decimals that would be noise at 50%.
+    ("absolute_effects",): ("arm", "versus", "control_risk"),
     ("earlier_trials",): ("prior",),
     ("arms", "groups"): ("quantity", "category"),
 }
@@ -65,6 +68,8 @@ def _noise(row: Row) -> float:
         # Only a limit near 1 matters, and a far one has a larger error.
         near = min(("lower", "upper"), key=lambda key: abs(math.log(row.get(key) or math.inf)))
         error = row.get(f"{near}_mcse") or 0.0
+    elif "mcse" in row and row.get("lower") is not None and row.get("upper") is not None:
+        error = max(error, _INTEGRATION_ERROR * (row["upper"] - row["lower"]))
     return 3 * error * (100 if in_points(_measure(row)) else 1)
 
 
@@ -133,6 +138,11 @@ def p_text(row: Row, column: str = "p_value") -> str:
 def derived_note(effects: list[Row]) -> list[str]:
     note = "A derived P value was worked back from the published interval, and is not the publication's own."
     return [note] * any(row.get("p_derived") for row in effects)
+
+
+def halves_note(effects: list[Row]) -> list[str]:
+    note = "Where a ratio would be 0 or infinite, its estimate has 0.5 added to each cell. Its interval has not."
+    return [note] * any(WITH_HALVES in (row.get("method") or "") for row in effects)
 
 
 def margin_of(effects: list[Row]) -> float | None:

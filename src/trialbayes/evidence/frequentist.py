@@ -9,7 +9,7 @@ import numpy as np
 from trialbayes.core.risks import QUANTITY_OF
 from trialbayes.core.scale import Scale
 from trialbayes.core.tables import Row, Tables
-from trialbayes.evidence.intervals import Comparison, arm_limits, compare
+from trialbayes.evidence.intervals import Comparison, arm_limits, compare, no_bolder_than_exact
 from trialbayes.evidence.pooling import pooled
 from trialbayes.families.by_arm import ByArm, model_effects, visit_effects
 from trialbayes.families.classical import ClassicalFit, Pivot, Separation, firth, maximum_likelihood, with_cluster_df
@@ -73,12 +73,11 @@ def comparison_row(found: Comparison, scale: Scale, level: float) -> Row:
     return row | {"se": found.se, "df": found.pivot.df, "status": "ok", "method": found.method} | chance
 
 
-def _effect_row(outcome: Outcome, found: Comparison, measure: str, level: float) -> Row:
-    scale = outcome.scale.on(measure)
+def effect_row(outcome: Outcome, found: Comparison, measure: str, level: float) -> Row:
+    scale, margin = outcome.scale.on(measure), outcome.margin_on(measure)
     row = comparison_row(found, scale, level)
-    if row["status"] == "ok" and outcome.margin is not None and scale == outcome.lead_scale:
-        margin = scale.to_link(outcome.on_scale(outcome.margin)[1])
-        row["non_inferiority_p"] = found.pivot.p_beyond(margin, scale.benefit)
+    if row["status"] == "ok" and margin is not None:
+        row["non_inferiority_p"] = found.pivot.p_beyond(scale.to_link(margin), scale.benefit)
     return row
 
 
@@ -86,7 +85,7 @@ def _labels(arms: list[str], pair: tuple[int, int], measure: str) -> Row:
     return {"arm": arms[pair[0]], "versus": arms[pair[1]], "measure": measure}
 
 
-def by_profile(found: Comparison, profile: Pivot, is_undefined: bool, has_margin: bool = False) -> Comparison:
+def by_profile(found: Comparison, profile: Pivot, is_undefined: bool, has_margin: bool) -> Comparison:
     """For Firth's fit, whose penalty would make an effect of the arms' sizes where the data leave it undefined."""
     if is_undefined:
         return replace(found, estimate=np.nan)
@@ -100,19 +99,22 @@ def by_profile(found: Comparison, profile: Pivot, is_undefined: bool, has_margin
 def _effect_rows(outcome: Modelled, found: Frequentist, measures: tuple[str, ...], level: float) -> Iterator[Row]:
     (model, fit), arms = found.fits[0], found.fits[0][0].data.arms
     effects = pooled([model_effects(*each) for each in found.fits])
+    counts = [] if model.adjusted or found.fits[1:] else outcome.two_by_two(model.data)
     for pair in pairs(arms):
         for measure in measures:
             source = found.absolute[QUANTITY_OF[measure], ""] if measure in QUANTITY_OF else effects
-            has_margin = outcome.margin is not None and measure == outcome.lead_scale.measure
+            has_margin = outcome.margin_on(measure) is not None
             comparison = compare(source, measure, pair, has_margin)
             if source is effects and fit.profile and len(found.fits) == 1:
                 contrast = np.subtract(*np.eye(len(arms))[list(pair), 1:])
                 is_undefined = outcome.leaves_undefined(model.data.take(np.isin(model.data.arm, pair)))
                 comparison = by_profile(comparison, fit.profile(contrast), is_undefined, has_margin)
+            if has_margin and measure == "odds_ratio" and counts:
+                comparison = no_bolder_than_exact(comparison, counts[pair[0]], counts[pair[1]])
             yield (
                 _labels(arms, pair, measure)
                 | {"n": model.participants}
-                | _effect_row(outcome, comparison, measure, level)
+                | effect_row(outcome, comparison, measure, level)
             )
 
 

@@ -1,17 +1,21 @@
 """Confidence intervals from the arms' estimates. Each measure has its own, and none passes what is possible."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.special import betaincinv, expit, gammaincinv, logit, ndtri, stdtrit
 
 from trialbayes.core import score
 from trialbayes.core.risks import QUANTITY_OF, link_effect
-from trialbayes.core.scale import Array
+from trialbayes.core.row_text import WITH_HALVES
+from trialbayes.core.scale import Array, Scale
 from trialbayes.families.by_arm import ByArm
 from trialbayes.families.classical import Pivot, wald
+from trialbayes.priors.forms import EventCount
+from trialbayes.priors.two_by_two import TwoByTwo
 
-_FEW = 10  # events, or non-events, in an arm
+_FEW, _VERY_FEW = 10, 5  # events, or non-events, in an arm
 _LINKS = {
     "risk_ratio": score.RATIO,
     "marginal_odds_ratio": score.ODDS_RATIO,
@@ -84,7 +88,16 @@ def compare(arms: ByArm, measure: str, pair: tuple[int, int], has_margin: bool =
     # As Firth's penalty would have it. The interval and the test take the data as they are.
     sizes = arms.effective_sizes[both]
     estimate = link_effect(measure, *((arms.shares[both] * sizes + 0.5) / (sizes + 1)))
-    return replace(found, estimate=estimate, se=np.nan, method=f"{found.method}; estimate with 0.5 in each cell")
+    return replace(found, estimate=estimate, se=np.nan, method=f"{found.method}; {WITH_HALVES}")
+
+
+def no_bolder_than_exact(found: Comparison, treated: tuple[int, int], control: tuple[int, int]) -> Comparison:
+    """For an odds ratio with a margin. Each arm has its events and its size."""
+    if min(min(events, n - events) for events, n in (treated, control)) >= _VERY_FEW:
+        return found
+    table = TwoByTwo(Scale("odds_ratio", 1), *(EventCount(events=events, n=n) for events, n in (treated, control)))
+    exact = Pivot(table.mid_p_statistic, partial(score.risks_limits, score.ODDS_RATIO, table.mid_p_statistic))
+    return replace(found, pivot=found.pivot.or_wider(exact), method=f"{found.method}; exact mid-P limits where wider")
 
 
 def arm_limits(arms: ByArm, arm: int, level: float) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from trialbayes.evidence.earlier_trials import earlier_trial_rows
 from trialbayes.evidence.findings import Belief, Findings
 from trialbayes.evidence.likelihood import ArmLikelihood
 from trialbayes.evidence.marginals import Exact, Marginal, OnGrid
-from trialbayes.priors.forms import Prior
+from trialbayes.priors.forms import REFERENCES, Prior
 from trialbayes.priors.mixture import FLAT, Mixture
 from trialbayes.priors.resolve import outweighs
 
@@ -171,7 +171,7 @@ def sensitivity_tables(findings: Findings) -> Tables:
             likelihood = findings.likelihood_of(arm, scale) if against_control else None
             words = {"rationale": written[name].rationale, "source": written[name].source}
             tables["priors"].append(labels | _prior_row(findings, prior, written[name], likelihood) | words)
-            if against_control and written[name].is_hypothesis:
+            if against_control and written[name].rule not in (*REFERENCES, findings.outcome.default_rule):
                 tables["bayes_factors"].append(labels | _bayes_factor_row(trusted(findings, arm, belief), belief))
     tables["sensitivity"] = [_sensitivity_row(findings, arm) for arm in arms[1:]]
     tables["earlier_trials"] = [

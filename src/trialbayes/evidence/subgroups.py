@@ -7,9 +7,10 @@ from scipy.special import chdtrc, fdtrc
 
 from trialbayes.core.digests import derive_seed
 from trialbayes.core.tables import Row
-from trialbayes.evidence.frequentist import by_profile, comparison_row, fit_classically, frequentist_model
+from trialbayes.evidence.frequentist import by_profile, effect_row, fit_classically, frequentist_model
 from trialbayes.evidence.intervals import compare
 from trialbayes.evidence.marginals import Sampled
+from trialbayes.evidence.summary import against_margin
 from trialbayes.families.by_arm import model_effects
 from trialbayes.families.context import Survey
 from trialbayes.families.dataset import Dataset
@@ -33,6 +34,7 @@ def _labels(outcome: Modelled, model: Model, column: str) -> list[Row]:
             "category": level,
         }
         | {"n": round(data.weight[(subgroup.codes == code) & np.isin(data.arm, (0, arm))].sum())}
+        | against_margin(outcome, outcome.scale.measure, None)
         for arm in range(1, len(data.arms))
         for code, level in enumerate(subgroup.names)
     ]
@@ -57,8 +59,8 @@ def raw_rows(outcome: Modelled, data: Dataset, column: str, level: float) -> Ite
         if fit.profile:
             arm, code = divmod(index, count)
             own = model.data.take((model.data.subgroups[column].codes == code) & np.isin(model.data.arm, (0, arm + 1)))
-            found = by_profile(found, fit.profile(axes[index]), outcome.leaves_undefined(own))
-        yield labels | comparison_row(found, outcome.scale, level) | {"interaction_p": p_value}
+            found = by_profile(found, fit.profile(axes[index]), outcome.leaves_undefined(own), "margin" in labels)
+        yield labels | effect_row(outcome, found, outcome.scale.measure, level) | {"interaction_p": p_value}
 
 
 def fit_shrunken(
@@ -86,4 +88,5 @@ def shrunken_rows(outcome: Modelled, model: Model, fit: Fit, column: str, level:
         ahead = Sampled(deviations[..., index] - deviations[..., arm * count : (arm + 1) * count].mean(axis=-1))
         probability, mcse = ahead.beyond(0, outcome.scale.benefit)
         interaction = {"p_interaction": probability, "p_interaction_mcse": mcse}
-        yield labels | {"status": "ok"} | effect.effect(outcome.scale, level) | interaction
+        numbers = effect.effect(outcome.scale, level) | against_margin(outcome, outcome.scale.measure, effect)
+        yield labels | {"status": "ok"} | numbers | interaction

@@ -15,10 +15,10 @@ from trialbayes.families.outcome import Outcome
 from trialbayes.priors.risks import risk_prior_words
 
 
-def _against_margin(outcome: Outcome, measure: str, posterior: Marginal | None) -> Row:
-    if outcome.margin is None or measure != outcome.lead_scale.measure:
+def against_margin(outcome: Outcome, measure: str, posterior: Marginal | None) -> Row:
+    scale, margin = outcome.scale.on(measure), outcome.margin_on(measure)
+    if margin is None:
         return {}
-    scale, margin = outcome.on_scale(outcome.margin)
     if not posterior:
         return {"margin": margin}
     probability, mcse = posterior.beyond(scale.to_link(margin), scale.benefit)
@@ -32,10 +32,10 @@ def effect_rows(findings: Findings, table: str = "effects") -> Iterator[Row]:
         labels = {key: frequentist[key] for key in ("arm", "versus", "measure", "n")}
         arm, versus, measure, _ = labels.values()
         timing = outcome.timing(measure)
-        yield frequentist | _against_margin(outcome, measure, None) | timing
+        yield frequentist | against_margin(outcome, measure, None) | timing
         for name, belief in findings.beliefs.items():
             posterior = belief.effects.get((arm, versus, measure))
-            row = labels | {"prior": name} | _against_margin(outcome, measure, posterior) | timing
+            row = labels | {"prior": name} | against_margin(outcome, measure, posterior) | timing
             if posterior:
                 yield row | {"status": "ok"} | posterior.effect(outcome.scale.on(measure), findings.level)
             else:

@@ -27,11 +27,12 @@ class LogBinomial(Logistic):
     def prepare(self) -> None:
         self.events = np.bincount(self.data.arm, self.weight * self.y)
         self.others = self.data.sizes() - self.events
+        self.added_non_events = 0.0
         self.shares = self.data.sizes() / self.weight.sum()
 
     def add_non_events(self, counts: Array) -> None:
         """To each arm's prior. Near a risk of 1, a ratio is a difference, and needs the same care at a margin."""
-        self.others = self.others + counts
+        self.others, self.added_non_events = self.others + counts, counts.sum()
 
     def start(self) -> Array:
         log_risks = np.log((self.events + 0.5) / (self.events + self.others + 1))
@@ -118,6 +119,6 @@ class LogBinomial(Logistic):
 
     def prior_words(self) -> list[str]:
         words = ["The risk over all arms together has a nearly uniform prior, which keeps each arm's risk under 1."]
-        added = (self.events + self.others - self.data.sizes()).sum()
+        added = self.added_non_events
         more = f"For the margin's sake it counts {added:.2g} more participants without the event, shared by the arms."
-        return words + [more] * bool(added > 1e-6)
+        return words + [more] * bool(added)

@@ -133,6 +133,12 @@ class Outcome(Settings):
         """That on which the trial's main question is put."""
         return self.scale if self.margin is None else self.on_scale(self.margin)[0]
 
+    def margin_on(self, measure: str) -> float | None:
+        """As typed. A margin is judged on its own measure alone."""
+        if self.margin is None or measure != self.lead_scale.measure:
+            return None
+        return self.on_scale(self.margin)[1]
+
     @property
     def default_rule(self) -> str:
         """The primary prior. With a margin, one that is centred on no effect would favour non-inferiority."""

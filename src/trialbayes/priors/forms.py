@@ -173,8 +173,3 @@ class Prior(Settings):
     def needs_important(self) -> bool:
         rule = self.rule or ""
         return rule == "zampieri" or rule.startswith(("sceptical", "enthusiastic", "pessimistic", "optimistic"))
-
-    @property
-    def is_hypothesis(self) -> bool:
-        """Whether its width is somebody's belief, as a Bayes factor requires."""
-        return self.rule not in REFERENCES

@@ -11,8 +11,9 @@ def shapes_at_margin(sizes: Array) -> Array:
 
     Equal arms get about the two events and two non-events by which a 95% score interval moves its centre. As many would
     move a smaller arm further. Of the rules tried, this one best held claims and coverage at either end of risk.
+    The two smallest arms set the scale, so that a large third arm does not move their comparison.
     """
-    return np.maximum(2 * (sizes * np.mean(1 / sizes)) ** 0.8, 1)
+    return np.maximum(2 * (sizes * np.mean(1 / np.sort(sizes)[:2])) ** 0.8, 1)
 
 
 def beta_words(shapes: Array, arms: list[str]) -> str:

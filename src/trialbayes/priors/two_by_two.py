@@ -1,4 +1,4 @@
-"""The likelihood of an earlier trial's counts for its effect alone, with nothing added to any cell."""
+"""The likelihood of a trial's counts for its effect alone, with nothing added to any cell."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -116,10 +116,21 @@ class TwoByTwo:
         statistic = partial(score.risks_statistic, link, risks, sizes, n=sum(sizes))
         return score.risks_limits(link, statistic, ndtri((1 + level) / 2))
 
-    def _exact_limit(self, side: int, tail: float) -> float:
+    def _neighbours(self) -> tuple[Array, Array]:
+        """Tables with the same margins: how many more events they have under treatment, and their log ways."""
         reach = np.ceil(16 * self._spread(self.events[0]) + 30)
         more = np.arange(-reach, reach + 1)
-        ways = self._log_ways(self.events[0] + more)
+        return more, self._log_ways(self.events[0] + more)
+
+    def mid_p_statistic(self, log_odds_ratio: float) -> float:
+        """The exact test's mid-P value as a normal deviate, which is positive where the data show a larger effect."""
+        more, ways = self._neighbours()
+        chances = softmax(ways + log_odds_ratio * more)
+        below, above = (max(chances @ np.heaviside(side * more, 0.5), 1e-300) for side in (-1, 1))
+        return float(ndtri(below) if below < above else -ndtri(above))
+
+    def _exact_limit(self, side: int, tail: float) -> float:
+        more, ways = self._neighbours()
         return self._outwards(side, lambda x: softmax(ways + x[:, None] * more, axis=1) @ (side * more <= 0) > tail)
 
     def _outwards(self, side: int, accepts: Callable[[Array], Array]) -> float:

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 
 from trialbayes.core.formatting import MISSING, format_level
 from trialbayes.core.prose import with_article
-from trialbayes.core.row_text import alpha_text, derived_note, leading_columns, prior_notes, typed_text
+from trialbayes.core.row_text import (
+    alpha_text,
+    derived_note,
+    halves_note,
+    leading_columns,
+    margin_of,
+    prior_notes,
+    typed_text,
+)
 from trialbayes.core.scale import MEASURE_NAMES
 from trialbayes.core.tables import Row
 from trialbayes.report.cells import WITHHELD, cell, is_withheld
@@ -260,7 +268,8 @@ class Headlines:
                 "Non-inferiority is that it is not worse by the margin or more. The P value, which is then one-sided, "
                 "and the probability are those of the row's question."
             )
-        return " ".join([*notes, *derived_note([row for each in self.analyses for row in each.rows("effects")])])
+        shown = [each.leading(pair, "frequentist") for each in self.analyses for pair in each.with_control]
+        return " ".join([*notes, *derived_note(shown), *halves_note(shown)])
 
 
 def visits_table(analysis: Analysis) -> Table:
@@ -277,13 +286,15 @@ def visits_table(analysis: Analysis) -> Table:
 
 def subgroups_table(analysis: Analysis) -> Table:
     rows: Rows = []
+    margin = margin_of(analysis.rows("subgroups"))
+    shown = ("result", leading_columns(margin)[1], "p_interaction")
     for contrast in analysis.with_control:
         for column in distinct(analysis.rows("subgroups"), "subgroup"):
             raw = analysis.rows("subgroups", **contrast, subgroup=column, prior="frequentist")
             shrunken = analysis.rows("subgroups", **contrast, subgroup=column, prior=analysis.priors[0])
             rows.append([f"{against(contrast)}, by {column} (interaction: {cell(raw[0], 'interaction_p')})"])
             rows += [
-                [one["category"], cell({"n": one["n"]}, "n"), cell(one), *(cell(other, key) for key in _SHRUNKEN)]
+                [one["category"], cell({"n": one["n"]}, "n"), cell(one), *(cell(other, key) for key in shown)]
                 for one, other in zip(raw, shrunken, strict=True)
             ]
     header = ["Subgroup", "n", f"Frequentist ({analysis.level} CI)", f"Shrunken ({analysis.level} CrI)"]
@@ -291,11 +302,10 @@ def subgroups_table(analysis: Analysis) -> Table:
         "Subgroups differ by chance more than in truth, so the shrunken estimates are drawn towards one another. "
         "The last column is the probability that the subgroup benefits more than the average one."
     )
+    if margin is None and analysis.margin is not None:
+        note += f" The margin is a {analysis.lead.name}, so non-inferiority is not judged here."
     caption = f"{analysis.title}: the {analysis.scale.name} in subgroups, under the prior '{analysis.priors[0]}'."
-    return Table(caption, [*header, "Any benefit", "More benefit"], rows, note)
-
-
-_SHRUNKEN = ("result", "p_benefit", "p_interaction")
+    return Table(caption, [*header, "Any benefit" if margin is None else "Non-inferior", "More benefit"], rows, note)
 
 
 def variants_table(primary: Analysis, variants: list[Analysis]) -> Table:

@@ -101,7 +101,7 @@ def _as_published(analysis: Analysis) -> str:
 def _doubts(analysis: Analysis) -> str:
     if not analysis.doubts:
         return ""
-    return f"The model fails its check of {quoted(analysis.doubts)}, so read the {analysis.scale.name} with care."
+    return f"The model fails its check of {quoted(analysis.doubts)}, so read its results with care."
 
 
 def _bayesian(analysis: Analysis, contrast: dict[str, str]) -> str:

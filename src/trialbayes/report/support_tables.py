@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 
 from trialbayes.core.formatting import MISSING
-from trialbayes.core.prose import quoted
 from trialbayes.core.scale import MEASURE_NAMES
-from trialbayes.priors.forms import REFERENCES
 from trialbayes.report.cells import cell, texts
 from trialbayes.report.document import Table, with_code
 from trialbayes.report.effect_tables import Contrast, Rows, by_contrast
@@ -98,7 +96,7 @@ def priors_table(analysis: Analysis) -> Table:
         header.append("Bayes factor")
         note += (
             " A Bayes factor above 1 favours an effect as that prior describes it, and below 1 no effect at all. "
-            f"The reference priors {quoted(REFERENCES)} are nobody's hypothesis, and get none."
+            "The priors 'flat' and 'weak', and the default for a margin, are nobody's hypothesis and get none."
         )
     if len(analysis.arms) > 2:
         note += " Between two treatments, the rows show what the priors on their contrasts with control imply."

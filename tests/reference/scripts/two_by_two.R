@@ -43,3 +43,13 @@ unskewed_limit <- function(x, side) {
 for (x in list(c(0, 1000, 1, 333), c(2, 300, 3, 100), c(5, 100, 1, 100), c(44, 45, 15, 15))) {
   cat(x, ":", signif(c(unskewed_limit(x, -1), unskewed_limit(x, 1)), 6), "\n")
 }
+
+# Exact mid-P limits of an odds ratio, and the one-sided mid-P value for non-inferiority at a margin of 3.
+below <- function(x, ratio) {
+  tail <- function(side) fisher.test(cbind(x[c(1, 3)], x[c(2, 4)] - x[c(1, 3)]), or = ratio, alternative = side)$p.value
+  (tail("less") + 1 - tail("greater")) / 2
+}
+for (x in list(c(0, 45, 1, 15), c(2, 45, 2, 15))) {
+  upper <- exp(uniroot(function(b) below(x, exp(b)) - 0.025, c(-5, 9), tol = 1e-10)$root)
+  cat(x, ":", signif(c(upper, below(x, 3)), 6), "\n")
+}

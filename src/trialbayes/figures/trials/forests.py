@@ -113,15 +113,15 @@ def _subgroup_lines(rows: list[Row]) -> Iterator[Line]:
 
 
 def subgroup_drawings(results: Results) -> Iterator[Drawing]:
-    rows, blocks = results.rows("subgroups"), list[Block]()
+    rows, marks, blocks = results.rows("subgroups"), results.marks(results.scale), list[Block]()
     for arm in _distinct(rows, "arm"):
         parts = (results.rows("subgroups", arm=arm, subgroup=column) for column in _distinct(rows, "subgroup"))
         lines = [line for part in parts for line in _subgroup_lines(part)]
         overall = results.against_control("effects", arm, measure=results.scale.measure)[:2]
         lines += [Line("Everyone"), *(_line(results.named(row["prior"]), row, "") for row in overall)]
-        ruler = results.ruler(results.scale, limits_of(results.scale, [*rows, *overall]), arm)
+        ruler = results.ruler(results.scale, limits_of(results.scale, [*rows, *overall], marks), arm)
         headers = [effect_headers(results)[0], "P(benefits\nmore)"]
-        blocks += Chart(lines, ruler, headers, results.comparison(arm)).blocks()
+        blocks += Chart(lines, ruler, headers, results.comparison(arm), marks).blocks()
     caption = (
         "The effect in each subgroup. Black squares are each subgroup's own estimate. Blue circles are drawn towards "
         "the overall effect as far as the differences between subgroups could be chance, and are the better guide. The "
