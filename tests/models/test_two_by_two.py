@@ -67,10 +67,10 @@ def test_with_few_events_a_margin_on_the_risk_ratio_has_the_score_corrected_for_
 def test_one_event_in_a_small_control_does_not_show_non_inferiority_on_the_adjusted_odds_ratio(study):
     rows = pd.DataFrame({"arm": np.repeat([0, 1], [15, 45]), "y": 1 * (np.arange(60) == 7), "x": np.arange(60) % 15})
     keys = {"type": "binary", "column": "y", "event": 1, "event_is": "bad", "covariates": ["x"], "priors": ["flat"]}
-    study.trial({"plain": keys, "judged": keys | {"margin": 2.3}}, rows).build()
+    study.trial({"plain": keys, "judged": keys | {"margin": 2.19}}, rows).build()
     plain, judged = study.table("effects", prior="frequentist", measure="odds_ratio").to_dict("records")
     wald = judged["estimate"] * np.exp(stats.norm.ppf(0.975) * judged["se"])
-    assert plain["upper"] < 2.3 < judged["upper"] == approx(wald)
+    assert plain["upper"] < 2.19 < judged["upper"] == approx(wald)
 
 
 @pytest.mark.parametrize("table", [(0, 3000, 0, 1500), (100, 100, 50, 50)])
