@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-from trialbayes.plan.whole import Plan
+from trialbayes.plan.current_run import CurrentRun
 
 NUMBERS = [f"x{index}" for index in range(36)]
 CATEGORIES = [f"f{index}" for index in range(10)]
@@ -64,9 +64,9 @@ def measure(rows: int, form: str) -> None:
         # In a process of its own, because a child's peak memory starts from its parent's.
         with ProcessPoolExecutor(1) as pool:
             pool.submit(simulate, Path(FORMS[form]).resolve(), rows, form).result()
-        plan = Plan.of(Path())
-        plan.ledger.write_requests()
-        request = plan.job("clean", "simulated/death/primary").request
+        run = CurrentRun(Path())
+        run.start(run.ledger())
+        request = run.plan.job("clean", "simulated/death/primary").request
         began = time.perf_counter()
         job = subprocess.Popen([sys.executable, "-m", "trialbayes.steps", request, "1"])
         _, status, used = os.wait4(job.pid, 0)

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from trialbayes.core.request import Request
-from trialbayes.plan.whole import Plan
+from trialbayes.plan.current_run import CurrentRun
 
 CHECKOUT = Path(__file__).parents[1]
 
@@ -44,20 +44,18 @@ class StudyFolder:
     def build(self, target="tables"):
         """The same jobs in this process, without Snakemake: far quicker, for tests of numbers."""
         with contextlib.chdir(self.root):
-            plan = Plan.of(Path())
+            run = CurrentRun(Path())
+            plan = run.plan
             wanted, jobs = set(plan.targets[target]), []
             for job in reversed(plan.jobs):
                 if wanted & set(job.outputs.values()):
                     wanted |= set(job.inputs.values())
                     jobs.insert(0, job)
-            plan.ledger.write_requests()
-            plan.ledger.remove_outdated()
-            stale = {job.request for job, _ in plan.ledger.stale}
+            ledger = run.ledger()
+            stale = {job.request for job, _ in ledger.stale}
+            run.start(ledger)
             for job in (job for job in jobs if job.request in stale):
-                request = Request.load(job.request, 1)
-                inputs = request.input_digests()
-                import_module(f"trialbayes.steps.{job.step.name}").run(request)
-                request.write_receipt(inputs)
+                Request.load(job.request, 1).perform(import_module(f"trialbayes.steps.{job.step.name}").run)
         return self
 
     def table(self, name, **where):

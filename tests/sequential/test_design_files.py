@@ -6,7 +6,7 @@ from pypdf import PdfReader
 from studies import CHECKOUT
 
 from trialbayes.core.errors import UserError
-from trialbayes.plan.whole import Plan
+from trialbayes.plan.current_run import CurrentRun
 from trialbayes.study.load import load_study
 
 DESIGN = """\
@@ -60,7 +60,7 @@ def test_the_power_figure_marks_the_margin(study):
 def test_a_new_scenario_or_title_reruns_no_other(study):
     write(study).build()
     write(study, "simulations", "  harm: {control: 0.4, treatment: 0.5}\ntitle: New\nsimulations")
-    stale = {(job.step.name, job.key) for job, _ in Plan.of(study.root).ledger.stale}
+    stale = {(job.step.name, job.key) for job, _ in CurrentRun(study.root).ledger().stale}
     assert {key for step, key in stale if step in ("simulate_scenario", "power_curve")} == {"plan/harm"}
 
 

@@ -12,6 +12,7 @@ from scipy import stats
 from studies import CHECKOUT
 
 from trialbayes.core.errors import UserError
+from trialbayes.core.files import write_json
 from trialbayes.core.request import Request
 from trialbayes.plan.whole import Plan
 
@@ -49,9 +50,9 @@ def replayed(study, rows, monkeypatch):
             )
             study.write("config/trials/t.yaml", f"{source}\noutcomes:\n  o: {{{outcome}, replay: {{{replay}}}}}\n")
         plan = Plan.of(Path())
-        plan.ledger.write_requests()
         jobs = [job for job in plan.jobs if job.step.name in ("clean", "replay", "draw_replay")]
         for job in jobs[: 2 + draw]:
+            write_json(job.request, job.as_request())
             import_module(f"trialbayes.steps.{job.step.name}").run(Request.load(job.request, 1))
         return json.loads(Path(jobs[1].outputs["summary"]).read_text())
 

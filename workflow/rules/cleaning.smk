@@ -1,11 +1,9 @@
 # Needs the raw data. Makes the clean data of each analysis, the flow of participants and the baseline tables.
 
-from trialbayes.plan.cleaning import with_data
-
 
 rule clean:
     input:
-        with_data(inputs("clean"), PLAN.study, workflow.rules),
+        inputs("clean"),
     output:
         **outputs("clean"),
     log:
@@ -20,7 +18,7 @@ rule clean:
 
 rule baseline:
     input:
-        with_data(inputs("baseline"), PLAN.study, workflow.rules),
+        inputs("baseline"),
     output:
         **outputs("baseline"),
     log:

@@ -1,28 +1,21 @@
 # Asks trialbayes for the plan, and gives every rule its files and its one command.
 
-import atexit
-import gc
-import shlex
 import sys
 from pathlib import Path
 
 from trialbayes.core.files import shipped
 from trialbayes.core.request import work_file
-from trialbayes.plan.current_run import current_run
+from trialbayes.plan.hooks import attach
 from trialbayes.plan.whole import STEPS
 
 # As a module with a `prefix`, the study is in that folder.
-PREFIX = str(Path(workflow.modifier.path_modifier.replace_prefix("Snakefile")).parent)
-CURRENT = current_run(Path.cwd() / PREFIX, in_charge=workflow.is_main_process)
-PLAN = CURRENT.plan
+PREFIX = Path(workflow.modifier.path_modifier.replace_prefix("Snakefile")).parent.as_posix()
+PLAN = attach(workflow, PREFIX)
 ENVIRONMENT = "../envs/trialbayes.yaml"
 # -P keeps a study's own files from being imported in place of a library.
 RUN = "{params.python:q} -P -m trialbayes.steps {params.request:q} {threads}"
 if PREFIX != ".":
-    RUN = f"cd {shlex.quote(PREFIX)} && {RUN}"
-elif workflow.is_main_process:
-    atexit.register(gc.freeze)  # spares the exit a search for garbage
-    atexit.register(CURRENT.close, workflow)
+    RUN = "cd {PREFIX:q} && " + RUN
 REPORT_TEXTS = shipped("workflow") / "report"
 
 
@@ -34,26 +27,17 @@ wildcard_constraints:
 
 
 onstart:
-    CURRENT.start()
     # The default limit of 100 jobs a second is never reached here, and its timer holds up the exit for a second.
     limiter = workflow.scheduler.job_rate_limiter
     if limiter and not workflow.non_local_exec and limiter.max_jobs >= 100 * limiter.timespan:
         workflow.scheduler.job_rate_limiter = None
 
 
-onerror:
-    CURRENT.fail()
-
-
-# Snakemake leaves out a module's handlers, but without this one a failed run would leave stale results behind.
-if not workflow.modifier.is_main_snakefile():
-    workflow._onstart = lambda log, earlier=workflow._onstart: (earlier(log), CURRENT.start())
-
-
 def inputs(step):
     def of_job(wildcards):
         job = PLAN.job(step, wildcards.get("key", ""))
-        return [str(job.request), *job.inputs.values()]
+        # Snakemake would take a brace for a wildcard. The receipt watches such a file as it does any other.
+        return [name for name in job.inputs.values() if "{" not in name]
 
     return of_job
 
@@ -71,8 +55,8 @@ def outputs(step):
     patterns = STEPS[step].outputs.items()
     files = {name: directory(path[:-1]) if path.endswith("/") else path for name, path in patterns}
     files = {name: shown_in_report(name, path) for name, path in files.items()}
-    return files | {"receipt": str(work_file("receipts", step, STEPS[step].key_pattern))}
+    return files | {"receipt": work_file("receipts", step, STEPS[step].key_pattern).as_posix()}
 
 
 def log(step):
-    return str(work_file("logs", step, STEPS[step].key_pattern, "log"))
+    return work_file("logs", step, STEPS[step].key_pattern, "log").as_posix()

@@ -12,7 +12,7 @@ def cores_to_share():
 
 
 def request_of(step):
-    return lambda wildcards: str(work_file("requests", step, wildcards.get("key", "")))
+    return lambda wildcards: work_file("requests", step, wildcards.get("key", "")).as_posix()
 
 
 def provide_for(each, step):
@@ -39,7 +39,3 @@ for each in workflow.rules:
         step = re.search(r"work.receipts.(\w+)", each.output.receipt)[1]
         each.set_params(request=request_of(step))
         provide_for(each, step)
-        if PREFIX != "." and step in ("clean", "baseline"):
-            # Their own check for absent data counts from the working directory.
-            each.input.clear()
-            each.set_input(inputs(step))

@@ -5,22 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from trialbayes.archive.leaks import refuse_local_paths, refuse_quoted_rows
-from trialbayes.archive.manifest import stays_inside
 from trialbayes.archive.own_files import STARTER, OwnFiles
 from trialbayes.archive.zipping import Content
 from trialbayes.calculators import TwoApproaches
 from trialbayes.core.errors import Problem, UserError
-from trialbayes.core.files import shipped
-from trialbayes.plan import documents
+from trialbayes.core.files import shipped, stays_inside
 from trialbayes.plan.own_code import local_name
-from trialbayes.plan.settings_record import settings_files
-from trialbayes.plan.whole import Plan
 from trialbayes.readers.text import read_text
 from trialbayes.study.calculator import analysis_named_by
+from trialbayes.study.files import own_snakefile, settings_files
 from trialbayes.study.load import Study
 
-_PUBLIC = ("results/tables", "results/draws/", "results/figures/", "results/report")
-_INDIVIDUALS = "results/figures/individuals/"
 _FORWARDER = b'from trialbayes.core.files import shipped\n\n\ninclude: str(shipped("workflow") / "Snakefile")\n'
 
 
@@ -35,21 +30,6 @@ class Contents:
 
 def analysed_files(study: Study) -> list[str]:
     return list(dict.fromkeys(name for trial in study.trials.values() for name in trial.files))
-
-
-def result_files(plan: Plan, with_data: bool) -> dict[str, Path]:
-    """A folder's files are safe to list, because its receipt has vouched for exactly these."""
-    outputs = [path for job in plan.jobs for path in job.outputs.values() if path.startswith(_PUBLIC)]
-    sources = {name: name for name in outputs if with_data or not name.startswith(_INDIVIDUALS)}
-    if not with_data:
-        sources |= documents.public_report(plan.jobs)
-    files = {}
-    for name, source in ((name, plan.study.root / source) for name, source in sources.items()):
-        for path in sorted(source.rglob("*")) if source.is_dir() else [source]:
-            inner = path.relative_to(source)
-            if path.is_file() and not any(part.startswith(".") for part in inner.parts):
-                files[Path(name, inner).as_posix()] = path
-    return files
 
 
 def _places(names: set[str], own: OwnFiles) -> dict[str, str]:
@@ -89,19 +69,18 @@ def _needs(study: Study, own: OwnFiles, places: dict[str, str]) -> dict[str, lis
     for analysis in study.analyses:
         raw = {file for name in analysis.trial.files for file in own.made_from.get(local_name(name), {name})}
         needs[analysis.file] = sorted(places[name] for name in raw)
-    for file in settings_files(study):
+    for file in settings_files(study.root):
         calculator = study.calculators.get(Path(file).stem) if file.startswith("config/calculators/") else None
         if isinstance(calculator, TwoApproaches):
             needs[file] = needs[analysis_named_by(calculator, study.analyses, file).file]
     return {file: raw for file, raw in needs.items() if raw}
 
 
-def gather(plan: Plan, own: OwnFiles, with_data: bool) -> Contents:
-    study = plan.study
+def gather(study: Study, results: dict[str, Path], own: OwnFiles, with_data: bool) -> Contents:
     analysed = {name for name in analysed_files(study) if Path(name).is_file()}
     raw = own.data | {name for name in analysed if local_name(name) not in own.made_from}
     code = own.code if with_data else own.code - own.private
-    words = {*settings_files(study), *code, *filter(None, [study.config.manuscript])}
+    words = {*settings_files(study.root), *code, *filter(None, [study.config.manuscript])}
     places = _places({*analysed_files(study), *raw, *words}, own)
     # Rows stay rows, wherever they lie and whatever else names them.
     rows = {Path(name).resolve() for name in raw | analysed}
@@ -110,13 +89,13 @@ def gather(plan: Plan, own: OwnFiles, with_data: bool) -> Contents:
     public = _with_new_paths({places[name]: Path(name) for name in words - raw}, moves)
     if not with_data:
         refuse_quoted_rows(public, [Path(name) for name in sorted(raw | analysed)])
-    public.setdefault("Snakefile", STARTER)
+    public.setdefault((own_snakefile() or Path("Snakefile")).as_posix(), STARTER)
     if shipped("workflow") == Path.cwd() / "workflow":
         # A checkout's Snakefile includes the workflow by its place there.
         public["workflow/Snakefile"] = _FORWARDER
     if with_data and Path("data/README.md").is_file():
         public["data/README.md"] = Path("data/README.md")
-    public |= result_files(plan, with_data)
+    public |= results
     refuse_local_paths(public, [name for name in moves if name.startswith("/")])
     data = {places[name]: Path(name) for name in sorted(raw) if Path(name).is_file()}
     return Contents(

@@ -19,8 +19,6 @@ README, CRATE = "README.md", "ro-crate-metadata.json"
 
 @dataclass(frozen=True)
 class Publication:
-    """Only what the author states. Today's date would make the same results give other bytes tomorrow."""
-
     licence: str = ""
     date: str = ""
 
@@ -80,7 +78,7 @@ def crate(manifest: Manifest, study: Study, publication: Publication) -> str:
         "name": manifest.title,
         "description": "The settings, code and results of a re-analysis of randomised trials. README.md rebuilds it.",
         "license": publication.licence or "No licence is stated. Ask the authors.",
-        **({"datePublished": publication.date} if publication.date else {}),
+        "datePublished": publication.date,
         **({"author": _links(people)} if people else {}),
         "hasPart": _links(files),
         "mentions": _links([run]),

@@ -9,15 +9,12 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
+from trialbayes.core.files import stays_inside
+
 FORMAT = 1
 MANIFEST = "manifest.json"
 LARGEST_FINGERPRINTED = 5 * 10**6
 _MARK = 4  # hexadecimal digits for each row and column
-
-
-def stays_inside(name: str) -> bool:
-    """On every system: Windows also has drives and backslashes."""
-    return not re.search(r"[\x00-\x1f\x7f\\]|(^|/)\w:", name) and not {"", ".", ".."} & set(name.split("/"))
 
 
 def _inside(name: str) -> str:
@@ -48,6 +45,8 @@ class Manifest(BaseModel):
     files: dict[Name, Entry]
     data: dict[Name, Entry]  # the raw files, whether or not they are among the files
     needs: dict[Name, list[Name]]  # for a file of settings, the raw files without which it cannot be built
+    small_groups: bool = False  # whether its author chose to withhold nothing
+    withheld: dict[str, list[str]] = {}  # by trial, the results that would single out participants
 
     @property
     def left_out(self) -> dict[str, Entry]:

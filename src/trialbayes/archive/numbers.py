@@ -4,15 +4,17 @@ import csv
 import io
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from scipy.special import stdtrit
 
 from trialbayes.archive.chance import Cells, Chance, Error, TextTables, from_same_numbers, number
+from trialbayes.core.digests import files_in
 from trialbayes.core.errors import Problem, UserError
 from trialbayes.core.formatting import format_level, format_number
+from trialbayes.core.tables import unguarded
 
 # The chance that two honest runs are said to differ anywhere, however many numbers are compared.
 FALSE_ALARM = 0.001
@@ -41,14 +43,17 @@ def parse_tables(files: Mapping[str, bytes]) -> TextTables:
     for name, content in files.items():
         try:
             rows = csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""), restval="", restkey="")
-            tables[PurePosixPath(name).stem] = [{column: str(cell) for column, cell in row.items()} for row in rows]
+            tables[PurePosixPath(name).stem] = [
+                {column: unguarded(str(cell)) for column, cell in row.items()} for row in rows
+            ]
         except (UnicodeDecodeError, csv.Error):
             raise UserError(Problem("This is not a table as trialbayes writes them.", ascii(name)[1:-1])) from None
     return tables
 
 
 def tables_in(folder: Path) -> TextTables:
-    return parse_tables({path.as_posix(): path.read_bytes() for path in sorted(folder.glob("[!.]*.csv"))})
+    folder_files = (path for path in files_in(folder) if path.suffix == ".csv" and path.is_file())
+    return parse_tables({path.as_posix(): path.read_bytes() for path in folder_files})
 
 
 @dataclass(frozen=True)
@@ -106,6 +111,20 @@ def _keyed(table: str, rows: list[Cells]) -> dict[_Key, Cells]:
         seen[labels] += 1
         keyed[labels, seen[labels]] = row
     return keyed
+
+
+def as_far_as(tables: TextTables, package: TextTables, withheld: Collection[str]) -> TextTables:
+    """Without the rows that a package lacks of the trials whose results it partly withholds."""
+
+    def is_withheld(row: Cells) -> bool:
+        # A calculator goes with the analysis that it shows, which its rows do not name.
+        return row["trial"] in withheld if row.get("trial") else bool(withheld and row.get("calculator"))
+
+    kept = {}
+    for table, rows in tables.items():
+        held = _keyed(table, package.get(table, []))
+        kept[table] = [row for key, row in _keyed(table, rows).items() if key in held or not is_withheld(row)]
+    return kept
 
 
 def _named(key: _Key) -> str:

@@ -1,14 +1,17 @@
 """The files of the user's own rules, sorted into code, which is public, and data, which is not."""
 
+import os
 import subprocess
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from trialbayes.core.errors import Problem, UserError
-from trialbayes.core.files import PACKAGE, shipped
+from trialbayes.core.files import PACKAGE
 from trialbayes.plan.own_code import is_code, local_name, with_helpers
-from trialbayes.plan.own_rules import RECORD, OwnJob, read_record
+from trialbayes.plan.own_rules import ASK, OwnJob, read_record
+from trialbayes.study.files import own_snakefile
 
 STARTER = PACKAGE / "cli/assets/starter/Snakefile"
 
@@ -26,16 +29,16 @@ def _files_in(name: str) -> list[str]:
     return [local_name(path) for path in inside] if Path(name).is_dir() else [local_name(name)]
 
 
-def _ask_snakemake() -> tuple[list[str], list[OwnJob]]:
-    """A dry run leaves a fresh record of the rules."""
+def _ask_snakemake(snakefile: Path) -> tuple[list[str], list[OwnJob]]:
     command = [sys.executable, "-P", "-m", "trialbayes", "run", "--dry-run", "--quiet", "all"]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode or not RECORD.exists():
-        cause = (done.stderr + done.stdout).strip()
-        raise UserError(
-            Problem(f"Its rules could not be read. Mend it until `trialbayes run` works.\n{cause}", "Snakefile")
-        )
-    snakefiles, jobs = read_record(Path())
+    with TemporaryDirectory() as folder:
+        record = Path(folder, "record.json")
+        done = subprocess.run(command, env=os.environ | {ASK: str(record)}, capture_output=True, check=False)
+        if done.returncode or not record.exists():
+            cause = (done.stderr + done.stdout).decode(errors="replace").strip()
+            message = f"Its rules could not be read. Mend it until `trialbayes run` works.\n{cause}"
+            raise UserError(Problem(message, snakefile.as_posix()))
+        snakefiles, jobs = read_record(record)
     return snakefiles, [job for job in jobs if job.needed]
 
 
@@ -46,16 +49,12 @@ def _read_by(job: OwnJob) -> set[str]:
 
 def own_files(analysed: list[str]) -> OwnFiles:
     """`analysed` are the data files that the trials name. A rule that makes one of them must be up to date."""
-    if not Path("Snakefile").is_file() or Path("Snakefile").read_bytes() == STARTER.read_bytes():
+    if not (snakefile := own_snakefile()) or snakefile.read_bytes() == STARTER.read_bytes():
         return OwnFiles()
-    snakefiles, jobs = _ask_snakemake()
+    snakefiles, jobs = _ask_snakemake(snakefile)
     makers = {file: job for job in jobs for name in job.outputs for file in _files_in(name)}
     reads = {id(job): _read_by(job) for job in jobs}
-    # A module from an address is fetched again by whoever rebuilds.
-    written = {
-        name for name in snakefiles if Path(name).is_file() and not Path(name).is_relative_to(shipped("workflow"))
-    }
-    own = OwnFiles(with_helpers(set(map(local_name, written))) - set(makers))
+    own = OwnFiles(with_helpers(set(map(local_name, snakefiles))) - set(makers))
     environments = {job.environment for job in jobs}
     for name in set().union(*reads.values()) - set(makers):
         if not name.startswith("results/"):

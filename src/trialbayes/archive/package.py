@@ -13,9 +13,10 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from pydantic import ValidationError
 
-from trialbayes.archive.manifest import FORMAT, MANIFEST, Manifest, stays_inside
+from trialbayes.archive.manifest import FORMAT, MANIFEST, Manifest
 from trialbayes.archive.zipping import mode_of
 from trialbayes.core.errors import Problem, UserError
+from trialbayes.core.files import stays_inside
 
 MOST_FILES = 200_000
 MOST_BYTES = 20 * 10**9

@@ -1,19 +1,18 @@
 """Rebuilds a package in a clean folder. Only here is any of its code run."""
 
 import os
+import re
+import shutil
 import subprocess
 import sys
 import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
-from shutil import copyfile
 
 from trialbayes.archive import software
-from trialbayes.archive.contents import result_files
 from trialbayes.archive.manifest import Manifest
 from trialbayes.archive.package import Package
 from trialbayes.core.errors import UserError
-from trialbayes.plan.whole import Plan
 
 
 def is_installed(manifest: Manifest) -> bool:
@@ -32,7 +31,7 @@ def lay_out(package: Package, supplied: Mapping[str, Path], skipped: set[str], f
     (folder / "config").mkdir(exist_ok=True)
     for name, path in supplied.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        copyfile(path, folder / name)
+        shutil.copyfile(path, folder / name)
 
 
 def _without(*names: str) -> dict[str, str]:
@@ -41,7 +40,7 @@ def _without(*names: str) -> dict[str, str]:
 
 def install(manifest: Manifest, folder: Path, environment: Path) -> Path:
     """A new environment with the package's code and pins. Gives its Python."""
-    python = environment / "bin/python"
+    python = environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     wanted = ["-r", folder / "code/requirements.txt", folder / manifest.wheel]
     for command in (
         [sys.executable, "-I", "-m", "venv", environment],
@@ -55,21 +54,29 @@ def install(manifest: Manifest, folder: Path, environment: Path) -> Path:
     return python
 
 
-def build(folder: Path, python: Path | None, target: list[str]) -> bool:
-    """With the Python of a new environment, or else with this one."""
+def declares_conda(package: Package) -> bool:
+    """Whether a rule of the study's own has a conda environment."""
+    rule_files = (name for name in package.manifest.files if name.lower().endswith(("snakefile", ".smk")))
+    return any(re.search(rb"(?m)^\s+conda:", package.read(name)) for name in rule_files)
+
+
+def call(folder: Path, python: Path | None, *words: str, quietly: bool = False) -> bool:
+    """A command of trialbayes, with the Python of a new environment or else with this one."""
     variables = _without("SNAKEMAKE_PROFILE", *["PYTHONPATH"] * bool(python))
     # A rule of the study's own may call `python`, and means the one with the pinned libraries.
     variables["PATH"] = os.pathsep.join(
         [str(python.parent) if python else sysconfig.get_path("scripts"), variables.get("PATH", "")]
     )
-    command = [str(python or sys.executable), "-P", "-m", "trialbayes", "run", *target]
-    return not subprocess.run(command, cwd=folder, env=variables, stdout=sys.stderr, check=False).returncode
+    command = [str(python or sys.executable), "-P", "-m", "trialbayes", *words]
+    output = subprocess.DEVNULL if quietly else sys.stderr
+    return not subprocess.run(command, cwd=folder, env=variables, stdout=output, stderr=output, check=False).returncode
 
 
-def public_forms(folder: Path) -> dict[str, Path]:
-    """The rebuilt results, by their names in a package without data."""
-    try:
-        return result_files(Plan.of(folder), with_data=False)
-    except UserError:
-        # The settings are those of another release.
-        return {}
+def public_forms(folder: Path, python: Path | None, manifest: Manifest, scratch: Path) -> Path:
+    """A folder with the rebuilt results as a package without data holds them, by the code that rebuilt them."""
+    again = scratch / "again.zip"
+    options = ["--with-small-groups"] * manifest.small_groups
+    if manifest.with_data or not call(folder, python, "archive", str(again), *options, quietly=True):
+        return folder
+    shutil.unpack_archive(again, scratch / "again")
+    return scratch / "again"

@@ -33,6 +33,7 @@ class Revision:
     rules: dict[str, str] = field(default_factory=dict)  # the scripts of the study's own
     code: dict[str, str] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
+    withheld: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def seed(self) -> str | None:
@@ -68,7 +69,8 @@ def _from_package(path: Path) -> Revision:
         data = {name: entry.sha256 for name, entry in manifest.data.items()}
         tables = parse_tables(package.read_under("results/tables/"))
     rules = {name: entry.sha256 for name, entry in manifest.files.items() if is_code(name)}
-    return Revision(path, tables, _parsed(texts), data, rules, manifest.code, manifest.libraries | manifest.software)
+    versions = manifest.libraries | manifest.software
+    return Revision(path, tables, _parsed(texts), data, rules, manifest.code, versions, manifest.withheld)
 
 
 def _from_results(path: Path, results: Path) -> Revision:
@@ -146,6 +148,9 @@ def _settings_changed(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]
 def causes(old: Revision, new: Revision) -> Iterator[str]:
     if unknown := [str(revision.path) for revision in (old, new) if revision.settings is None]:
         yield f"The settings are not compared, because there is no record of them in {listing(unknown)}."
+    for revision in (old, new):
+        for trial, pieces in revision.withheld.items():
+            yield f"Not compared, because {revision.path} leaves them out: in {trial}, {'; '.join(pieces)}."
     found = {
         "Settings": [] if unknown else list(_settings_changed(old.settings or {}, new.settings or {})),
         "Data": [f"{name} has changed" for name in _differing(old.data, new.data)],

@@ -1,6 +1,7 @@
 """Checks a package, and keeps account of what was verified, what failed and what could not be checked."""
 
 import re
+import shutil
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from pathlib import Path, PurePosixPath
@@ -39,6 +40,8 @@ class Verification:
         self._supplied: dict[str, Path] = {}
         versions = ", ".join(f"{name} {version}" for name, version in self.manifest.software.items())
         say(f"'{self.manifest.title}', built with {versions}.")
+        for trial, pieces in self.manifest.withheld.items():
+            say(f"To protect participants, it leaves out of {trial}: {'; '.join(pieces)}.")
         if package.path.is_file():
             say(f"The SHA-256 of {package.path} is {digest_path(package.path)}.")
 
@@ -114,6 +117,9 @@ class Verification:
                 name.count("/") == 2 and name.startswith("config/") for name in set(self.manifest.files) - skipped
             ):
                 return None
+        options = ["--software-deployment-method", "conda"] * rerun.declares_conda(self.package)
+        if options and not shutil.which("conda"):
+            return self.pass_over("the results. A rule needs its conda environment: install conda.", was_asked=True)
         say("A rerun will run code from this package, with your rights. Go on only if you trust its authors.")
         if not agrees():
             return self.pass_over("the results. Nothing was run.", was_asked=True)
@@ -131,19 +137,20 @@ class Verification:
                     python = rerun.install(self.manifest, folder, Path(scratch, "environment"))
                 except UserError as error:
                     return self.pass_over(f"the results, because {error}", was_asked=True)
-            if not rerun.build(folder, python, ["tables"] if absent else []):
+            if not rerun.call(folder, python, "run", *["tables"] * bool(absent), *options):
                 return self._fail("the rebuild stopped, for the reason given above.")
             self._compare(folder, {(Path(file).parent.name, Path(file).stem) for file in skipped})
             if absent:
                 self.pass_over("the figures and the report, which need all the data.", was_asked=True)
             else:
-                self._compare_documents(folder, own_code=is_own or not installed)
+                public = rerun.public_forms(folder, python, self.manifest, Path(scratch))
+                self._compare_documents(public, own_code=is_own or not installed)
             if keep:
                 say(f"The rebuilt study is in {keep}.")
         return None
 
     def _compare(self, folder: Path, skipped: set[tuple[str, str]]) -> None:
-        from trialbayes.archive.numbers import compare, parse_tables, tables_in
+        from trialbayes.archive.numbers import as_far_as, compare, parse_tables, tables_in
         from trialbayes.plan.job import slug
 
         draws: dict[str, bool] = {}
@@ -163,7 +170,8 @@ class Verification:
         program = folder / "results/work/stan/program.json"
         if program.exists() and (used := read_json(program)["version"]) != self.manifest.software.get("CmdStan"):
             say(f"The rebuild used CmdStan {used}, which is not the package's. CMDSTAN names another.")
-        packed, rebuilt = parse_tables(self.package.read_under(_TABLES)), tables_in(folder / _TABLES)
+        packed = parse_tables(self.package.read_under(_TABLES))
+        rebuilt = as_far_as(tables_in(folder / _TABLES), packed, self.manifest.withheld)
         found = compare(packed, rebuilt, same_seed=True, distrust=True, same_draws=same_draws, excused=excused)
         if found.changes:
             self._fail("the rebuilt tables differ from the package's. Each is given as package → rebuilt.")
@@ -176,10 +184,7 @@ class Verification:
 
     def _compare_documents(self, folder: Path, own_code: bool) -> None:
         """Their bytes also depend on the machine. But from identical tables, the same code prints the same numbers."""
-        from trialbayes.archive.rerun import public_forms
-
-        stand_ins = {} if self.manifest.with_data else public_forms(folder)
-        rebuilt = {n: stand_ins.get(n, folder / n) for n in self.manifest.files if n.startswith("results/")}
+        rebuilt = {name: folder / name for name in self.manifest.files if name.startswith("results/")}
         others = [name for name, path in rebuilt.items() if digest_path(path) != self.manifest.files[name].sha256]
         say(f"Verified: {len(rebuilt) - len(others):,} of its {len(rebuilt):,} result files came out byte for byte.")
         is_settled = own_code and not any(name.startswith(_TABLES) for name in others)

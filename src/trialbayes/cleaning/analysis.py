@@ -26,6 +26,7 @@ class Cleaned:
     flow: Flow
     notes: list[str]  # never with a participant's own value
     rows: Randomised | None = None
+    order: Array | None = None  # for each of `data`, its participant in `rows`
 
 
 def _auxiliary(outcome: Modelled) -> list[str]:
@@ -90,7 +91,7 @@ def from_rows(whole: Sheet, outcome: Modelled) -> Cleaned:
     data = predictors.with_groups(data, outcome.site, clusters, notes)
     outcome.check_data(data)
     _close_flow(flow, data, chosen.population, outcome.missing_outcomes != "leave_out", notes)
-    return Cleaned(data, flow, list(dict.fromkeys(notes)), chosen)
+    return Cleaned(data, flow, list(dict.fromkeys(notes)), chosen, rows)
 
 
 def _close_flow(flow: Flow, data: Dataset, population: Population, filled_in: bool, notes: list[str]) -> None:

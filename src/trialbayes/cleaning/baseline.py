@@ -6,6 +6,7 @@ from trialbayes.cleaning.persons import Persons
 from trialbayes.cleaning.predictors import holds_numbers, read_categories, read_covariate
 from trialbayes.cleaning.randomised import Randomised, select
 from trialbayes.cleaning.sheet import Sheet
+from trialbayes.core.disclosure import FEWEST
 from trialbayes.core.errors import Problems
 from trialbayes.core.formatting import MISSING, format_number, format_share
 from trialbayes.core.labels import label_key
@@ -15,7 +16,6 @@ from trialbayes.readers.mention import misnamed
 from trialbayes.study.baseline import Variable
 
 _FEWEST_NUMBERS = 5  # in an arm, below which they are not summarised
-_FEWEST_IN_LEVEL = 3  # over all arms, below which a category is not named
 _RARE = "(rare categories)"
 _FIGURES = ("percent", "mean", "sd", "median", "q1", "q3")
 
@@ -64,7 +64,7 @@ def _describe(chosen: Randomised, variable: Variable) -> list[Row]:
     arms = by_arm(persons.categories(name, found).codes)
     known = {arm: codes[codes >= 0] for arm, codes in arms.items()}
     counts = np.array([np.bincount(codes, minlength=len(found.names)) for codes in known.values()]).T
-    rare = counts.sum(axis=1) < _FEWEST_IN_LEVEL
+    rare = counts.sum(axis=1) < FEWEST
     levels = {name: row for name, row, hidden in zip(found.names, counts, rare, strict=True) if not hidden}
     if counts[rare].any():
         levels[_RARE] = counts[rare].sum(axis=0)

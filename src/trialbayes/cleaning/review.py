@@ -16,7 +16,6 @@ from trialbayes.core.formatting import format_level
 from trialbayes.families.estimate import Estimate
 from trialbayes.families.outcome import Modelled
 from trialbayes.families.registry import FAMILIES
-from trialbayes.readers.absent import absent_file
 from trialbayes.readers.data_file import Source, read_data
 from trialbayes.readers.mention import pointing
 from trialbayes.readers.settings_file import SettingsFile
@@ -25,23 +24,20 @@ from trialbayes.sequential.blueprint import Blueprint
 from trialbayes.sequential.description import design_in_words
 from trialbayes.study.analyses import analyses_of
 from trialbayes.study.baseline import baseline_variables
+from trialbayes.study.files import files_of
 from trialbayes.study.load import Study
 from trialbayes.study.trial import Analysis, Trial
 
 
-def _made_by_a_rule(name: str) -> bool:
-    """Whether the study's own rules name the file. Only Snakemake can tell for sure, and it is slow to start."""
-    rule_files = [*Path().glob("Snakefile"), *Path().glob("*.smk"), *Path().glob("*/*.smk")]
-    return any(name.encode() in path.read_bytes() for path in rule_files)
-
-
 class Review:
-    """Adds what is wrong to `problems`. Trials that share a file share one reading of it."""
+    """Adds what is wrong to `problems`. Trials that share a file share one reading of it.
 
-    def __init__(self, study: Study, problems: Problems) -> None:
-        self.study, self.problems = study, problems
-        paths = sorted(Path().glob("config/trials/[!.]*"), reverse=True)
-        self._files = {path.stem: path.as_posix() for path in paths if path.suffix.lower() in (".yaml", ".yml")}
+    `awaited` are files that the user's own rules have yet to make.
+    """
+
+    def __init__(self, study: Study, problems: Problems, awaited: set[str]) -> None:
+        self.study, self.problems, self._awaited = study, problems, awaited
+        self._files = {Path(name).stem: name for name in reversed(files_of(Path(), "trials"))}
         self._trials = study.trials | {
             name: trial for name in sorted(self._files.keys() - study.trials) if (trial := self._salvage(name))
         }
@@ -90,6 +86,12 @@ class Review:
         self._uses[source] -= 1
         return self._tables[source] if self._uses[source] else self._tables.pop(source)
 
+    def check(self, names: set[str]) -> None:
+        """These trials alone, with nothing read back."""
+        for name in (name for name in self._trials if name in names):
+            with self.problems.gather():
+                list(self._trial(name, self._trials[name]))
+
     def lines(self) -> Iterator[str]:
         study = self.study
         yield f"{study.config.title}, with {format_level(study.config.level)} intervals and seed {study.config.seed}."
@@ -109,10 +111,8 @@ class Review:
 
     def _trial(self, name: str, trial: Trial) -> Iterator[str]:
         analyses, sheet, known = self._analyses[name], None, len(self.problems.found)
-        awaited = [file for file in trial.files if absent_file(file) and _made_by_a_rule(file)]
-        for file in awaited:
-            yield f"{file} does not exist yet, and a rule of yours names it. Check again after `trialbayes run {file}`."
-        if trial.data and not awaited and (not analyses or any(a.outcome.from_rows for a in analyses)):
+        needs_rows = not analyses or any(analysis.outcome.from_rows for analysis in analyses)
+        if trial.data and needs_rows and not self._awaited.intersection(trial.files):
             with self.problems.gather(), pointing(self._files[name]):
                 sheet = Sheet.open(trial, self._columns(name), self._read)
                 sheet.check_names(trial_columns(trial))
@@ -142,7 +142,7 @@ class Review:
             return [estimate_section(outcome, analysis.trial.arm), *question_sections(outcome, None, level)]
         assert isinstance(outcome, Modelled)
         if outcome.from_rows and not sheet:
-            return [["Its data could not be read."]]
+            return [["Its data were not read."]]
         cleaned = from_rows(sheet, outcome) if sheet and outcome.from_rows else from_totals(analysis.trial, outcome)
         self._check_claims(analysis, cleaned.data.arms)
         return [*data_sections(cleaned, outcome), *question_sections(outcome, cleaned.data, level)]

@@ -117,6 +117,11 @@ class Sheet:
             return self
         return replace(self, rows=np.flatnonzero(mask) if self.rows is None else self.rows[mask])
 
+    def first_rows(self, person: Array) -> Array:
+        """Each participant's first row in the trial's own file, given each row's participant."""
+        first = np.unique(person, return_index=True)[1]
+        return first if self.rows is None else self.rows[first]
+
     def check_names(self, names: Iterable[str]) -> None:
         problems = Problems()
         for name in names:

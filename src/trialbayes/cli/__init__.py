@@ -2,16 +2,19 @@
 
 import sys
 from importlib import import_module
+from pathlib import Path
 
 import typer
 
 from trialbayes import __version__
+from trialbayes.core import stops
 from trialbayes.core.errors import UserError
 
 _COMMANDS = ("init", "check", "run", "quick", "archive", "verify", "diff")
 
 
 def main() -> None:
+    stops.exit_on_signals()
     if sys.argv[1:] == ["--version"]:
         print(f"trialbayes {__version__}")
         return
@@ -23,4 +26,4 @@ def main() -> None:
     try:
         app(prog_name="trialbayes")
     except (UserError, OSError) as error:
-        sys.exit(str(error))
+        sys.exit(stops.full_disk(Path(), error) or str(error))

@@ -1,21 +1,19 @@
 """`trialbayes run`."""
 
-import os
-import sys
+import gc
+import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from trialbayes.core.files import shipped
-
-# `python -m snakemake`, with fewer searches for garbage among its imports.
-_SNAKEMAKE = "import gc, runpy; gc.set_threshold(200_000); runpy.run_module('snakemake', None, '__main__', True)"
+from trialbayes.study.files import own_snakefile
 
 
 def _profile(name: str) -> Path:
-    own = Path("profiles", name)
-    return own if own.is_dir() else shipped("workflow") / "profiles" / name
+    folders = (Path(), Path("workflow"), shipped("workflow"))
+    return next(path for folder in folders if (path := folder / "profiles" / name).is_dir())
 
 
 def run(
@@ -26,6 +24,10 @@ def run(
 
     Give a target (tables, figures or report) to build less. Any other option goes to Snakemake.
     """
-    snakefile = Path("Snakefile") if Path("Snakefile").exists() else shipped("workflow") / "Snakefile"
+    gc.set_threshold(200_000)  # fewer searches for garbage among Snakemake's imports
+    logging.raiseExceptions = False  # on a full disk, each line of its log would print a traceback
+    from snakemake.cli import main
+
+    snakefile = own_snakefile() or shipped("workflow") / "Snakefile"
     defaults = ["--snakefile", str(snakefile), "--workflow-profile", str(_profile("slurm" if slurm else "default"))]
-    os.execv(sys.executable, [sys.executable, "-P", "-c", _SNAKEMAKE, *defaults, *context.args])
+    main([*defaults, *context.args])

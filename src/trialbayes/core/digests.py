@@ -5,6 +5,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+INDEX = ".written.json"  # in a folder of results, the digest of each file that its job wrote
+
 
 def digest_value(value: Any) -> str:
     # Keys keep their order, because order means something: the first prior is the primary one.
@@ -14,15 +16,26 @@ def digest_value(value: Any) -> str:
 def digest_path(path: Path) -> str | None:
     """SHA-256 of a file, or of a folder's names and files. None where nothing is there."""
     if path.is_dir():
-        return digest_value([(child.name, digest_path(child)) for child in _visible_children(path)])
+        return digest_value([(child.name, digest_path(child)) for child in files_in(path)])
     if not path.is_file():
         return None
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _visible_children(folder: Path) -> list[Path]:
-    return sorted(child for child in folder.iterdir() if not child.name.startswith("."))
+def index_of(folder: Path) -> dict[str, str] | None:
+    try:
+        listed = json.loads((folder / INDEX).read_bytes())
+        return {name: digest for name, digest in listed.items() if Path(name).name == name}
+    except (OSError, ValueError, AttributeError):
+        return None
+
+
+def files_in(folder: Path) -> list[Path]:
+    """In a job's folder, only those that the job wrote."""
+    if (index := index_of(folder)) is not None:
+        return [folder / name for name in sorted(index)]
+    return sorted(folder.glob("[!.]*"))
 
 
 def derive_seed(seed: int, *names: object) -> int:

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,17 @@ PACKAGE = Path(__file__).resolve().parents[1]
 def shipped(name: str) -> Path:
     """The `workflow` or `stan` folder: inside the package once installed, beside `src` in a checkout."""
     return PACKAGE / name if (PACKAGE / name).is_dir() else PACKAGE.parents[1] / name
+
+
+def stays_inside(name: str) -> bool:
+    """On every system: Windows also has drives and backslashes."""
+    return not re.search(r"[\x00-\x1f\x7f\\]|(^|/)\w:", name) and not {"", ".", ".."} & set(name.split("/"))
+
+
+def keep_from_git(folder: Path) -> None:
+    """For a folder that may hold participant rows, whatever the repository around it ignores."""
+    if not (folder / ".gitignore").exists():
+        write_text(folder / ".gitignore", "# Participant rows may lie here.\n*\n")
 
 
 @contextmanager

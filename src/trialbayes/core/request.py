@@ -4,17 +4,24 @@ The receipt lists the digest of every input and output, of the project's own mod
 versions of the libraries that it imported. A result is current exactly as long as its receipt still describes it.
 """
 
+import shutil
 import sys
-from dataclasses import dataclass, field
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from trialbayes.core.digests import digest_path, digest_value
+from trialbayes.core.digests import INDEX, digest_path, digest_value, files_in
 from trialbayes.core.files import PACKAGE, read_json, write_json
+from trialbayes.core.keeping import Keeper
 
 WORK = Path("results/work")
+DRAFTS = WORK / "drafts"
 
 # The libraries that can change a result, by the name under which each is imported.
 LIBRARIES = {
@@ -57,7 +64,6 @@ class Request:
     settings: dict[str, Any]
     inputs: dict[str, Path]
     outputs: dict[str, Path]
-    stamp: int
     threads: int = 1
     outside: list[Path] = field(default_factory=list)  # a step lists here what must stay in the cache
 
@@ -65,22 +71,58 @@ class Request:
     def load(cls, path: Path, threads: int) -> "Request":
         saved = read_json(path)
         inputs, outputs = ({name: Path(p) for name, p in saved[side].items()} for side in ("inputs", "outputs"))
-        return cls(saved["step"], saved["key"], saved["settings"], inputs, outputs, saved["stamp"], threads)
+        return cls(saved["step"], saved["key"], saved["settings"], inputs, outputs, threads)
 
-    def input_digests(self) -> dict[str, str | None]:
-        return {path.as_posix(): digest_path(path) for path in self.inputs.values()}
+    def file(self, kind: str, ending: str = "json") -> Path:
+        return work_file(kind, self.step, self.key, ending)
 
-    def write_receipt(self, inputs: dict[str, str | None]) -> None:
+    def perform(self, run: Callable[["Request"], None]) -> None:
+        """The step writes drafts, which take their places only once a receipt vouches for them."""
+        # Read first, so that an edit made while the job runs leaves its result stale.
+        inputs = {path.as_posix(): digest_path(path) for path in self.inputs.values()}
+        with private_folder(DRAFTS) as folder:
+            drafts = {name: folder / name / path.name for name, path in self.outputs.items()}
+            for draft in drafts.values():
+                draft.parent.mkdir()
+            run(replace(self, outputs=drafts))
+            for draft in filter(Path.is_dir, drafts.values()):
+                write_json(draft / INDEX, {file.name: digest_path(file) for file in files_in(draft)})
+            self._write_receipt(inputs, {self.outputs[name].as_posix(): digest_path(d) for name, d in drafts.items()})
+            self._publish(drafts)
+
+    def _publish(self, drafts: dict[str, Path]) -> None:
+        keeper = Keeper(Path())
+        for name, path in self.outputs.items():
+            keeper.clear(path.as_posix(), None)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(drafts[name], path)
+        for line in keeper.moved:
+            print(line, file=sys.stderr)
+
+    def _write_receipt(self, inputs: dict[str, str | None], outputs: dict[str, str | None]) -> None:
         receipt = {
             "settings": digest_value(self.settings),
-            "stamp": self.stamp,
+            "date": date.today().isoformat(),
             "inputs": inputs,
-            "outputs": {path.as_posix(): digest_path(path) for path in self.outputs.values()},
+            "outputs": outputs,
             "code": {path.relative_to(PACKAGE).as_posix(): digest_path(path) for path in _imported_code()},
             "libraries": {name: library_version(name) for module, name in LIBRARIES.items() if module in sys.modules},
             "outside": [str(path) for path in self.outside],
         }
-        write_json(work_file("receipts", self.step, self.key), receipt)
+        write_json(self.file("receipts"), receipt)
+
+
+@contextmanager
+def private_folder(parent: Path) -> Iterator[Path]:
+    """It also takes the job's temporary files. Those hold rows, which a kill must not leave outside the study."""
+    parent.mkdir(parents=True, exist_ok=True)
+    usual = tempfile.tempdir
+    with tempfile.TemporaryDirectory(dir=parent.absolute(), ignore_cleanup_errors=True) as folder:
+        tempfile.tempdir = folder
+        try:
+            yield Path(folder)
+        finally:
+            tempfile.tempdir = usual
 
 
 def _imported_code() -> list[Path]:

@@ -302,6 +302,10 @@ class Modelled(Outcome):
         """Further tests of no difference: `test`, `arm`, `statistic`, `df` and `p_value`."""
         return []
 
+    def shortened_times(self, data: Dataset) -> Array | None:
+        """Where restricted means are reported, those whose own times they sum."""
+        return None
+
     def two_by_two(self, data: Dataset) -> list[tuple[int, int]]:
         """Each arm's events and participants, where the outcome is no more than that."""
         return []

@@ -104,6 +104,9 @@ class Survival(Modelled):
                     f"Choose an earlier one, in the units of '{self.time}'."
                 )
 
+    def shortened_times(self, data: Dataset) -> Array | None:
+        return (data.outcome["y"] == 1) & (data.outcome["time"] < self.horizon) if self.horizon else None
+
     def describe(self, data: Dataset) -> list[dict[str, Any]]:
         rows = []
         for arm in data.known_by_arm():

@@ -1,19 +1,21 @@
-"""What happens around one run of Snakemake: before it looks, and when it starts, fails or ends."""
+"""What happens around one run: before anything is removed, while jobs start, and when the last has ended."""
 
-import sys
-import time
-from functools import cache
+import shutil
+from collections.abc import Iterable
+from contextlib import chdir
 from pathlib import Path
-from typing import Any, NoReturn
 
 from filelock import FileLock, Timeout
 
-from trialbayes.core.errors import UserError
-from trialbayes.core.request import WORK
+from trialbayes.core.errors import Problems, UserError, listing
+from trialbayes.core.files import keep_from_git, write_json
+from trialbayes.core.keeping import Keeper
+from trialbayes.core.request import DRAFTS, WORK
 from trialbayes.plan.closing import closing_lines
-from trialbayes.plan.own_rules import age_outdated, write_record
-from trialbayes.plan.settings_record import record_settings
-from trialbayes.plan.whole import TABLES, Plan
+from trialbayes.plan.job import Job
+from trialbayes.plan.ledger import Ledger, remove_results
+from trialbayes.plan.settings_record import SETTINGS_RECORD, settings_texts
+from trialbayes.plan.whole import Plan
 
 BUSY = "Another run is at work in this folder. Wait for it to end."
 
@@ -23,52 +25,67 @@ def lock_of(root: Path) -> FileLock:
     return FileLock(root / WORK / ".lock", timeout=0)
 
 
-def _stop(message: object) -> NoReturn:
-    print(message, file=sys.stderr)
-    sys.exit(1)
-
-
 class CurrentRun:
-    """A cluster job reads the Snakefile too, but only the process in charge of the run may write requests."""
+    """Until `lock` is called, it changes no file."""
 
-    def __init__(self, root: Path, in_charge: bool) -> None:
-        self.root = root
-        self.began, self._started = time.time(), False
+    def __init__(self, root: Path) -> None:
+        self.root, self.keeper = root, Keeper(root)
+        self._settings = settings_texts(root)
+        self.plan = Plan.of(root)
+        self._lock = lock_of(root)
+
+    def lock(self) -> None:
         try:
-            self.plan = Plan.of(root)
-            if in_charge:
-                self._lock = lock_of(root)
-                self._lock.acquire()
-                age_outdated(root)
-                self.plan.ledger.write_requests()
+            self._lock.acquire()
         except Timeout:
-            _stop(BUSY)
-        except (UserError, OSError) as error:
-            _stop(error)
+            raise UserError(BUSY) from None
+        keep_from_git(self.root / WORK)
 
-    def start(self) -> None:
-        self._started = True
-        self.plan.ledger.remove_outdated()
-        record_settings(self.plan.study)
+    def ledger(self, outdated: Iterable[str] = ()) -> Ledger:
+        return Ledger(self.root, self.plan.jobs, set(outdated))
 
-    def close(self, workflow: Any) -> None:
-        """At exit, so that nothing of Snakemake's follows the results. They are shown after a run with no work too."""
-        write_record(self.root, workflow)
-        dag = getattr(workflow, "dag", None) if workflow.execution_settings and not workflow.dryrun else None
-        # A run that starts deletes stale tables. One with nothing to do for its targets leaves them.
-        current = self._started or all(job.step != TABLES for job, _ in self.plan.ledger.stale)
-        if dag is not None and dag.targetjobs and not any(dag.needrun_jobs()) and current:
-            simulated = {name for name, trial in self.plan.study.trials.items() if trial.simulated}
-            print(closing_lines(self.root, simulated))
+    def validate(self, ledger: Ledger, awaited: set[str]) -> None:
+        """As `trialbayes check` would, for the trials that have work to do."""
+        files = {job.settings.get("file") for job, _ in ledger.stale}
+        if not (trials := {each.names["trial"] for each in self.plan.study.analyses if each.file in files}):
+            return
+        from trialbayes.cleaning.review import Review
 
-    def fail(self) -> None:
-        """Repeats the causes, which Snakemake's own account of the failure has pushed out of sight."""
-        logs = [log for log in (self.root / WORK / "logs").rglob("*.log") if log.stat().st_mtime >= self.began]
-        causes = dict.fromkeys(filter(None, (log.read_text(encoding="utf-8") for log in logs)))
-        print("\n" + "".join(causes), end="", file=sys.stderr)
+        problems = Problems()
+        with chdir(self.root):
+            Review(self.plan.study, problems, awaited).check(trials)
+        if problems.found and any(ledger.receipts.values()):
+            raise UserError(*problems.found, "Nothing was changed: results/ is as the last run left it.")
+        problems.raise_any()
 
+    def start(self, ledger: Ledger) -> None:
+        ledger.remove_outdated(self.keeper)
+        # A killed job leaves its drafts, and a log would be taken for this run's.
+        for folder in (DRAFTS, WORK / "logs", WORK / "requests"):
+            shutil.rmtree(self.root / folder, ignore_errors=True)
+        for job in self.plan.jobs:
+            write_json(self.root / job.request, job.as_request())
+        write_json(self.root / SETTINGS_RECORD, self._settings)
 
-@cache
-def current_run(root: Path, in_charge: bool) -> CurrentRun:
-    """One for each study, because Snakemake reads a module again for each `use rule`."""
-    return CurrentRun(root, in_charge)
+    def make_way(self, job: Job) -> None:
+        """Snakemake empties a job's outputs as it starts it, whoever has written there since."""
+        remove_results(self.keeper, job.receipt, job.outputs.values())
+
+    def finish(self, outdated: Iterable[str]) -> list[str]:
+        """Removes what has gone stale since the start, and says what changed."""
+        ledger, now = self.ledger(outdated), settings_texts(self.root)
+        reasons = [reason for job, reason in ledger.stale if ledger.receipts[job.receipt]]
+        ledger.remove_outdated(self.keeper)
+        shutil.rmtree(self.root / DRAFTS, ignore_errors=True)
+        changes = [f"During the run, {reason}. The results that rest on it were removed." for reason in reasons[:1]]
+        if edited := sorted(name for name in now | self._settings if now.get(name) != self._settings.get(name)):
+            changes.append(f"{listing(edited)} changed during the run, and the results are of the earlier settings.")
+        return changes
+
+    def causes(self) -> list[str]:
+        """What the jobs that failed said."""
+        logs = sorted((self.root / WORK / "logs").rglob("*.log"))
+        return list(dict.fromkeys(filter(None, (log.read_text(encoding="utf-8").strip() for log in logs))))
+
+    def results(self) -> str:
+        return closing_lines(self.root, {name for name, trial in self.plan.study.trials.items() if trial.simulated})

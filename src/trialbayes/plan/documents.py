@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from trialbayes import __version__
+from trialbayes.core.errors import Problem, UserError
 from trialbayes.core.labels import label_key
 from trialbayes.plan import calculators, designs, trials
 from trialbayes.plan.job import Job, Step, slug
@@ -11,9 +12,7 @@ from trialbayes.study.load import Study
 from trialbayes.study.trial import Analysis
 
 _FORMS = ("html", "pdf", "docx")
-# The key is the folder. The public report leaves out the figures that show single participants.
-REPORT = Step("write_report", {form: f"results/{{key}}/report.{form}" for form in _FORMS})
-_FULL, _PUBLIC = "report", "work/public"
+REPORT = Step("write_report", {form: f"results/report/report.{form}" for form in _FORMS})
 NUMBERS = Step(
     "export_numbers",
     {
@@ -29,26 +28,19 @@ STEPS = (REPORT, NUMBERS, MANUSCRIPT)
 _ROLES = {"draw_individuals": "individuals", "draw_replay": "replay"}
 
 
-def public_report(jobs: list[Job]) -> dict[str, str]:
-    """Each file of the report that shows single participants, and the file to publish in its place."""
-    reports = {job.key: job.outputs for job in jobs if job.step == REPORT}
-    return {reports[_FULL][form]: path for form, path in reports.get(_PUBLIC, {}).items()}
-
-
 def jobs(study: Study, results: list[Job], tables: Job) -> Iterator[Job]:
-    public = [job for job in results if job.step.name != "draw_individuals"]
-    yield Job(REPORT, _FULL, *_described(study, results))
-    if len(public) < len(results):
-        yield Job(REPORT, _PUBLIC, *_described(study, public))
+    yield Job(REPORT, "", *_described(study, results))
     settings, inputs = _described(study, [job for job in results if "figures" not in job.outputs])
     summaries = list(tables.inputs.values())
     # The tables are an input so that whoever builds the report also has what it can be checked against.
     inputs |= {path: path for path in summaries} | tables.outputs
     yield Job(NUMBERS, settings=settings | {"summaries": summaries}, inputs=inputs)
     if manuscript := study.config.manuscript:
-        settings, inputs = _described(study, public)
-        # The job says so if the file is absent, which keeps the tables and figures within reach.
-        inputs |= {"manuscript": manuscript} if (study.root / manuscript).is_file() else {}
+        settings, inputs = _described(study, [job for job in results if job.step.name != "draw_individuals"])
+        if not (study.root / manuscript).is_file():
+            message = f"There is no file {manuscript}. Give its path from the study folder, or remove the key."
+            raise UserError(Problem(message, "config/config.yaml", "manuscript"))
+        inputs["manuscript"] = manuscript
         yield Job(MANUSCRIPT, settings=settings | {"manuscript": manuscript}, inputs=inputs)
 
 

@@ -8,10 +8,12 @@ from typing import Any
 from trialbayes.core.digests import digest_value
 from trialbayes.core.request import work_file
 
+_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)  # no file on Windows may have such a name
+
 
 def slug(name: str) -> str:
     """A user's name as a part of a path."""
-    if re.fullmatch(r"[A-Za-z0-9][\w-]{0,59}", name, re.ASCII):
+    if re.fullmatch(r"[A-Za-z0-9][\w-]{0,59}", name, re.ASCII) and not _DEVICE.fullmatch(name):
         return name
     return f"{re.sub(r'[^A-Za-z0-9]+', '_', name).strip('_')[:40]}_{digest_value(name)[:8]}"
 
@@ -52,6 +54,10 @@ class Job:
     @property
     def receipt(self) -> Path:
         return work_file("receipts", self.step.name, self.key)
+
+    def as_request(self) -> dict[str, Any]:
+        asked = {"step": self.step.name, "key": self.key, "settings": self.settings}
+        return asked | {"inputs": self.inputs, "outputs": self.outputs}
 
 
 def outputs_named(jobs: list[Job], name: str) -> dict[str, str]:

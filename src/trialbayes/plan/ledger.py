@@ -1,19 +1,26 @@
-"""Which results are stale, decided from content alone.
+"""Which results are stale, decided from content alone, and their removal.
 
-Snakemake goes by modification times and by `.snakemake/`, and both can mislead it. So each job has its request file
-as an input, and the request of a stale job is written anew before Snakemake looks.
+Snakemake goes by modification times and by `.snakemake/`, and both can mislead it. So it is told which jobs to run.
 """
 
-import shutil
-import time
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import cache, cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from trialbayes.core.digests import digest_path, digest_value
-from trialbayes.core.files import PACKAGE, read_json, write_json
+from trialbayes.core.files import PACKAGE, read_json, stays_inside
+from trialbayes.core.keeping import Keeper
 from trialbayes.core.request import WORK, library_version
 from trialbayes.plan.job import Job
+
+_RECEIPTS = WORK / "receipts"
+# Where trials, designs and calculators that are no longer in the study may have left results.
+_BY_NAME = (
+    "results/draws",
+    *(f"results/figures/{kind}" for kind in ("trials", "individuals", "replays", "designs", "calculators")),
+)
 
 
 def _read_if_whole(path: Path) -> dict[str, Any]:
@@ -23,38 +30,28 @@ def _read_if_whole(path: Path) -> dict[str, Any]:
         return {}
 
 
-def _remove_result(root: Path, name: str) -> None:
-    path, results = (root / name).resolve(), (root / "results").resolve()
-    # A receipt may have come with somebody else's folder.
-    if results not in path.parents:
-        return
-    if path.is_dir():
-        shutil.rmtree(path)
-    path.unlink(missing_ok=True)
-    for folder in path.parents:
-        if folder == results or not folder.is_dir() or any(folder.iterdir()):
-            break
-        folder.rmdir()
-
-
 class Ledger:
-    """`jobs` come in an order in which each follows those that make its inputs."""
+    """`jobs` come in an order in which each follows those that make its inputs.
 
-    def __init__(self, root: Path, jobs: list[Job]) -> None:
-        self.root = root
-        self.jobs = jobs
+    `outdated` are files that the user's own rules have yet to make anew.
+    """
+
+    def __init__(self, root: Path, jobs: list[Job], outdated: Collection[str] = ()) -> None:
+        self.root, self.jobs, self._outdated = root, jobs, outdated
         self._digest = cache(digest_path)
-        self._receipts = {job.receipt: _read_if_whole(root / job.receipt) for job in jobs}
+        self.receipts = {job.receipt: _read_if_whole(root / job.receipt) for job in jobs}
 
     def _changed(self, folder: Path, digests: dict[str, str]) -> str:
         return next((name for name, digest in digests.items() if self._digest(folder / name) != digest), "")
 
     def _own_reason(self, job: Job) -> str:
-        receipt = self._receipts[job.receipt]
+        receipt = self.receipts[job.receipt]
         if not receipt:
             return "it has not been built"
-        if receipt["settings"] != digest_value(job.settings) or set(receipt["inputs"]) != set(job.inputs.values()):
+        if receipt["settings"] != digest_value(job.settings):
             return "its settings have changed"
+        if set(receipt["inputs"]) != {Path(name).as_posix() for name in job.inputs.values()}:
+            return "its inputs have changed"
         if set(receipt["outputs"]) != set(job.outputs.values()):
             return "its outputs have changed"
         if name := self._changed(self.root, receipt["inputs"] | receipt["outputs"]):
@@ -68,7 +65,7 @@ class Ledger:
     @cached_property
     def stale(self) -> list[tuple[Job, str]]:
         """Each job that has to run, with the reason."""
-        found, outdated = [], set[str]()
+        found, outdated = [], set(self._outdated)
         for job in self.jobs:
             upstream = next((path for path in job.inputs.values() if path in outdated), "")
             if reason := self._own_reason(job) or (upstream and f"{upstream} is out of date"):
@@ -76,23 +73,27 @@ class Ledger:
                 outdated.update(job.outputs.values())
         return found
 
-    def write_requests(self) -> None:
-        stale = {job.request for job, _ in self.stale}
-        for job in self.jobs:
-            stamp = time.time_ns() if job.request in stale else self._receipts[job.receipt]["stamp"]
-            request: dict[str, Any] = {"step": job.step.name, "key": job.key, "settings": job.settings}
-            request |= {"inputs": job.inputs, "outputs": job.outputs, "stamp": stamp}
-            if digest_value(_read_if_whole(self.root / job.request)) != digest_value(request):
-                write_json(self.root / job.request, request)
+    def remove_outdated(self, keeper: Keeper) -> None:
+        """What is stale or no longer planned, so that a partial or failed run leaves no old number behind."""
+        if not (self.root / _RECEIPTS).exists():
+            for name in _BY_NAME:
+                keeper.clear(name, None)
+        for path in sorted((self.root / _RECEIPTS).rglob("*.json")):
+            if (receipt := path.relative_to(self.root)) not in self.receipts:
+                remove_results(keeper, receipt)
+        for job, _ in self.stale:
+            remove_results(keeper, job.receipt, job.outputs.values())
 
-    def remove_outdated(self) -> None:
-        """Deletes what is stale or no longer planned, so that a partial or failed run leaves no old number behind."""
-        doomed = [path for job, _ in self.stale for path in job.outputs.values()]
-        planned = {path for job in self.jobs for path in job.outputs.values()}
-        for receipt in (self.root / WORK / "receipts").rglob("*.json"):
-            name = receipt.relative_to(self.root)
-            if name not in self._receipts:
-                doomed += [path for path in _read_if_whole(receipt).get("outputs", {}) if path not in planned]
-                doomed += [name.as_posix(), name.as_posix().replace("/receipts/", "/requests/", 1)]
-        for path in doomed:
-            _remove_result(self.root, path)
+
+def remove_results(keeper: Keeper, receipt: Path, planned: Iterable[str] = ()) -> None:
+    """One job's outputs and then its receipt, with the folders that this leaves empty."""
+    outputs = dict.fromkeys(planned) | _read_if_whole(keeper.root / receipt).get("outputs", {})
+    # A receipt may have come with somebody else's folder.
+    names = [name for name in outputs if name.startswith("results/") and stays_inside(name)]
+    for name in names:
+        keeper.clear(name, outputs[name])
+    (keeper.root / receipt).unlink(missing_ok=True)
+    for name in names:
+        with suppress(OSError):
+            for folder in PurePosixPath(name).parents[:-2]:
+                (keeper.root / folder).rmdir()

@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from trialbayes.core.files import shipped
 
@@ -18,6 +19,12 @@ def local_name(path: str | Path) -> str:
 
 def is_code(name: str) -> bool:
     return Path(name).suffix.lower() in _CODE and Path(name).parts[0] != "data"
+
+
+def own_snakefiles(workflow: Any) -> set[str]:
+    """Those that Snakemake's `workflow` has read. A module from an address is fetched again by whoever rebuilds."""
+    paths = (Path(file.get_path_or_uri(secret_free=True)) for file in workflow.included)
+    return {local_name(path) for path in paths if path.is_file() and not path.is_relative_to(shipped("workflow"))}
 
 
 def _files_named(text: str, *folders: Path) -> set[str]:

@@ -8,10 +8,12 @@ from typing import Any
 from trialbayes.core.digests import digest_path
 from trialbayes.core.files import read_json, write_json
 from trialbayes.core.request import WORK
-from trialbayes.plan.own_code import is_code, local_name, named_in, with_helpers
+from trialbayes.plan.own_code import is_code, local_name, named_in, own_snakefiles, with_helpers
+from trialbayes.readers.absent import absent_file
+from trialbayes.study.files import own_snakefile
 
 RECORD = WORK / "own_rules.json"
-_LONG_AGO = 1  # not 0, which Snakemake takes for no date at all
+ASK = "TRIALBAYES_RECORD"  # names a file in which a dry run is to leave its record
 
 
 @dataclass(frozen=True)
@@ -31,28 +33,31 @@ class OwnJob:
         return all(was and digest_path(root / name) == was for name, was in self.outputs.items())
 
 
-def _dated_file(path: Path) -> Path:
-    # Snakemake dates a folder by a file that it keeps there.
-    return path / ".snakemake_timestamp" if path.is_dir() else path
-
-
-def read_record(root: Path) -> tuple[list[str], list[OwnJob]]:
+def read_record(path: Path) -> tuple[list[str], list[OwnJob]]:
     """The files that Snakemake read as rules or as their configuration, and the jobs."""
     try:
-        record = read_json(root / RECORD)
+        record = read_json(path)
         return record["snakefiles"], [OwnJob(**job) for job in record["jobs"]]
     except (OSError, ValueError, TypeError, KeyError):
         return [], []
 
 
-def age_outdated(root: Path) -> None:
-    """Snakemake misses an edit that leaves a file's date alone, unless what was made from the file looks older."""
-    for job in read_record(root)[1]:
-        if job.is_untouched(root) and job.changed_input(root):
-            for path in (_dated_file(root / name) for name in job.outputs):
-                # A record may have come with somebody else's folder.
-                if path.exists() and path.resolve().is_relative_to(root.resolve()):
-                    os.utime(path, (_LONG_AGO, _LONG_AGO))
+def outdated_files(root: Path) -> set[str]:
+    """Made from a file that has changed since, which Snakemake misses if the edit leaves that file's date alone."""
+    jobs, found = [job for job in read_record(root / RECORD)[1] if job.is_untouched(root)], set[str]()
+    behind = [job for job in jobs if job.changed_input(root)]
+    while fresh := {name for job in behind for name in job.outputs} - found:
+        found |= fresh
+        behind = [job for job in jobs if fresh & set(job.inputs)]
+    return found
+
+
+def awaited_files(names: set[str]) -> set[str]:
+    """Those that a rule in the working directory has yet to make. Only Snakemake can be sure, and it starts slowly."""
+    included = (path for depth in range(3) for path in Path().glob("*/" * depth + "*.smk"))
+    rules = b"".join(path.read_bytes() for path in (own_snakefile(), *included) if path)
+    absent = {name for name in names if absent_file(name) and name.encode() in rules}
+    return absent | names & outdated_files(Path())
 
 
 def _beside_rule(rule: Any, name: object) -> str:
@@ -72,21 +77,38 @@ def _files_read(job: Any) -> list[str]:
     return sorted((files | scripts) - own)
 
 
-def write_record(root: Path, workflow: Any) -> None:
-    """`workflow` is Snakemake's, once it has finished. Jobs that this run did not need keep their old entries."""
-    if (dag := getattr(workflow, "dag", None)) is None:
-        return
-    known = {tuple(job.outputs): job for job in read_record(root)[1]}
-    found = {}
-    for job in (job for job in dag.jobs if job.output and "receipt" not in job.output.keys()):  # noqa: SIM118
-        outputs, names = {str(name): digest_path(root / name) for name in job.output}, _files_read(job)
-        old = known.get(tuple(outputs))
-        has_run = dag.needrun(job) and dag.finished(job) and not workflow.dryrun
-        kept = old.inputs if old and not has_run and old.outputs == outputs and all(outputs.values()) else {}
-        inputs = {name: kept.get(name) or digest_path(root / name) for name in names}
-        pending = dag.needrun(job) and not has_run
+class OwnRules:
+    """`workflow` is Snakemake's, with its graph built and no job run."""
+
+    def __init__(self, workflow: Any, root: Path) -> None:
+        self.workflow, self.root = workflow, root
+        made = {str(name) for job in workflow.dag.needrun_jobs() for name in job.output}
+        # Read first, so that an edit made during the run leaves what was made from the file outdated.
+        read = {name for job in self._jobs() for name in _files_read(job) if name in job.input or is_code(name)}
+        self._at_start = {name: digest_path(root / name) for name in read - made}
+
+    def _jobs(self) -> list[Any]:
+        return [job for job in self.workflow.dag.jobs if job.output and "receipt" not in job.output.keys()]  # noqa: SIM118
+
+    def _entry(self, job: Any, old: OwnJob | None) -> OwnJob:
+        dag, outputs = self.workflow.dag, {str(name): digest_path(self.root / name) for name in job.output}
+        has_run = dag.needrun(job) and dag.finished(job) and not self.workflow.dryrun
+        is_as_recorded = old and not has_run and old.outputs == outputs and all(outputs.values())
+        known = self._at_start | (old.inputs if old and is_as_recorded else {})
+        inputs = {name: known.get(name) or digest_path(self.root / name) for name in _files_read(job)}
         environment = _beside_rule(job.rule, job.rule.conda_env)
-        found[tuple(outputs)] = OwnJob(job.rule.name, inputs, outputs, environment, pending)
-    snakefiles = [file.get_path_or_uri(secret_free=True) for file in workflow.included]
-    jobs = [asdict(job) | {"needed": outputs in found} for outputs, job in (known | found).items()]
-    write_json(root / RECORD, {"snakefiles": [*snakefiles, *map(str, workflow.configfiles)], "jobs": jobs})
+        return OwnJob(job.rule.name, inputs, outputs, environment, pending=dag.needrun(job) and not has_run)
+
+    def write_record(self, path: Path = RECORD) -> None:
+        """Jobs that this run did not need keep their old entries."""
+        rules = {rule.name for rule in self.workflow.rules}
+        known = {tuple(job.outputs): job for job in read_record(self.root / RECORD)[1] if job.rule in rules}
+        by_outputs = {tuple(map(str, job.output)): job for job in self._jobs()}
+        found = {outputs: self._entry(job, known.get(outputs)) for outputs, job in by_outputs.items()}
+        jobs = [asdict(job) | {"needed": outputs in found} for outputs, job in (known | found).items()]
+        snakefiles = [*sorted(own_snakefiles(self.workflow)), *map(str, self.workflow.configfiles)]
+        write_json(self.root / path, {"snakefiles": snakefiles, "jobs": jobs})
+
+    def answer_if_asked(self) -> None:
+        if path := os.environ.get(ASK):
+            self.write_record(Path(path))

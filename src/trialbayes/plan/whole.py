@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from trialbayes.plan import calculators, designs, documents, trials
+from trialbayes.plan.clashes import refuse_clashes
 from trialbayes.plan.job import Job, Step, outputs_named
-from trialbayes.plan.ledger import Ledger
 from trialbayes.study.load import Study, load_study
 
 TABLES = Step("tables", {"tables": "results/tables/"})
@@ -21,7 +21,7 @@ class Plan:
         tables = Job(TABLES, settings={"order": list(summaries)}, inputs=summaries)
         reports = list(documents.jobs(study, results, tables))
         self.jobs = [*results, tables, *reports]
-        self.ledger = Ledger(study.root, self.jobs)
+        refuse_clashes(study, self.jobs)
         self.targets = {
             "tables": list(tables.outputs.values()),
             "figures": list(outputs_named(self.jobs, "figures").values()),

@@ -17,6 +17,14 @@ from trialbayes.readers.yaml_tree import Keys, parse_yaml
 Block = TypeVar("Block", bound=BaseModel)
 
 
+def settings_text(path: Path) -> str:
+    if not path.is_file():
+        raise UserError("This is not a file. Remove it, or rename it.")
+    if path.stat().st_size > limits.SETTINGS_BYTES:
+        raise UserError(f"The limit for a file of settings is {limits.SETTINGS_BYTES // 1000} kB. Split it.")
+    return read_text(path)
+
+
 @dataclass(frozen=True)
 class SettingsFile:
     name: str  # relative to the study folder
@@ -26,11 +34,7 @@ class SettingsFile:
     @classmethod
     def read(cls, root: Path, name: str) -> "SettingsFile":
         with located(name):
-            if not (root / name).is_file():
-                raise UserError("This is not a file. Remove it, or rename it.")
-            if (root / name).stat().st_size > limits.SETTINGS_BYTES:
-                raise UserError(f"The limit for a file of settings is {limits.SETTINGS_BYTES // 1000} kB. Split it.")
-            content, lines = parse_yaml(read_text(root / name))
+            content, lines = parse_yaml(settings_text(root / name))
             if not isinstance(content, dict):
                 raise UserError("The file must consist of `key: value` lines, with a space after each colon.")
         return cls(name, content, lines)

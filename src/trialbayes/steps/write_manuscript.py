@@ -1,6 +1,6 @@
 """Puts the numbers into the user's manuscript, and writes it as Markdown, HTML, PDF and Word."""
 
-from trialbayes.core.errors import Problem, UserError, located
+from trialbayes.core.errors import located
 from trialbayes.core.files import write_text
 from trialbayes.core.request import Request
 from trialbayes.readers.text import read_text
@@ -12,9 +12,6 @@ from trialbayes.report.results import Results
 
 def run(request: Request) -> None:
     file = request.settings["manuscript"]
-    if "manuscript" not in request.inputs:
-        message = f"There is no file {file}. Give its path from the study folder, or remove the key."
-        raise UserError(Problem(message, "config/config.yaml", "manuscript"))
     filler = Filler(Results(request.settings, request.inputs))
     with located(file):
         filled = filler.fill("\n".join(read_text(request.inputs["manuscript"]).splitlines()) + "\n", file)

@@ -9,6 +9,7 @@ from trialbayes.study.analyses import analyses_of
 from trialbayes.study.calculator import Calculator, load_calculator
 from trialbayes.study.config import Config
 from trialbayes.study.design import Design, load_design
+from trialbayes.study.files import files_of, unread_settings
 from trialbayes.study.trial import Analysis, Trial
 
 
@@ -24,13 +25,11 @@ class Study:
 
 def _files(root: Path, folder: str, problems: Problems) -> dict[str, SettingsFile]:
     files: dict[str, SettingsFile] = {}
-    for path in sorted((root / "config" / folder).glob("[!.]*")):
-        if path.suffix.lower() in (".yaml", ".yml"):
-            with problems.gather():
-                file = SettingsFile.read(root, path.relative_to(root).as_posix())
-                if path.stem in files:
-                    raise UserError(Problem(f"{files[path.stem].name} has the same name. Remove one.", file.name))
-                files[path.stem] = file
+    for name in files_of(root, folder):
+        with problems.gather():
+            if (stem := Path(name).stem) in files:
+                raise UserError(Problem(f"{files[stem].name} has the same name. Remove one.", name))
+            files[stem] = SettingsFile.read(root, name)
     return files
 
 
@@ -41,11 +40,10 @@ def read_study(root: Path) -> tuple[Study, Problems]:
             "There is no `config` folder here. Go to a study folder, or make one with `trialbayes init DIR`."
         )
     problems, config = Problems(), Config()
-    for name in ("config/config.yaml", "config/config.yml"):
-        if (root / name).exists():
-            with problems.gather():
-                config = SettingsFile.read(root, name).validate(Config)
-            break
+    problems.found += unread_settings(root)
+    for file in _files(root, "", problems).values():
+        with problems.gather():
+            config = file.validate(Config)
     study = Study(root, config, {}, [], {}, {})
     for name, file in _files(root, "trials", problems).items():
         with problems.gather():

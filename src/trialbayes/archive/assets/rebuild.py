@@ -17,7 +17,7 @@ def main() -> int:
     major, minor = map(int, manifest["software"]["Python"].split(".")[:2])
     if sys.version_info < (major, minor):
         sys.exit(f"This package needs Python {major}.{minor} or later. Start rebuild.py with such a one.")
-    python = here / ".venv/bin/python"
+    python = here / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     folders = (here / f"rebuilt-{number}".removesuffix("-1") for number in itertools.count(1))
     keep = next(folder for folder in folders if not folder.exists())
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
