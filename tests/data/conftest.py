@@ -46,7 +46,7 @@ class OneTrial:
         for job in Plan.of(Path()).jobs:
             if job.step.name in ("clean", "baseline"):
                 inputs, outputs = ({name: Path(p) for name, p in side.items()} for side in (job.inputs, job.outputs))
-                request = Request(job.step.name, job.key, job.settings, inputs, outputs, 0)
+                request = Request(job.step.name, job.key, job.settings, inputs, outputs)
                 import_module(f"trialbayes.steps.{job.step.name}").run(request)
                 summary = read_json(outputs["summary"])
                 self.notes += summary.get("notes", [])

@@ -48,8 +48,8 @@ def install(manifest: Manifest, folder: Path, environment: Path) -> Path:
     ):
         if subprocess.run(list(map(str, command)), stdout=sys.stderr, check=False).returncode:
             raise UserError(
-                f"its code could not be installed. That needs a network, and Python {manifest.software.get('Python')} "
-                "or later. `--installed` reruns it with this trialbayes instead."
+                "its code could not be installed. That needs a network, and a Python close to "
+                f"{manifest.software.get('Python')}. `--installed` reruns it with this trialbayes instead."
             )
     return python
 

@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from string import ascii_lowercase
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from trialbayes.cleaning.gap_codes import filler_numbers, is_capture_code, says_no_answer
 from trialbayes.core import limits
 from trialbayes.core.columns import Categories
 from trialbayes.core.errors import Problem, UserError, listing
@@ -18,10 +20,9 @@ from trialbayes.readers.numbers import Parsed, mask_of, parse_numbers
 from trialbayes.readers.table import Cells, Table
 
 # As label keys. The second kind is a gap among numbers and outcomes, but elsewhere may be a name.
-GAPS = ("", ".", "#n/a", "#null!")
+GAPS = ("", ".", "#n/a", "#null!", *(f".{letter}" for letter in f"{ascii_lowercase}_"))
 LIKELY_GAPS = ("na", "n/a", "nan", "<na>", "null")
 _LARGEST = 1e100  # so that squares and their sums stay finite
-_UNKNOWN = re.compile(r"(?i)missing|unknown|refused|n.t know|not (applicable|available|done|recorded)|^n/?a$")
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
@@ -48,6 +49,8 @@ class Column:
     rows: Array  # each cell's row in the table, or -1 where a join found none
     missing: Sequence[str] = ()
     decimal: str | None = None
+    is_vouched_for: bool = False  # the trial file says that no value is a code for a gap
+    meant: Sequence[str] = ()  # and these are none, since `recode` gives them
 
     def problem(self, message: str, place: str = "") -> UserError:
         return UserError(Problem(message, self.table.file, f"column '{self.name}'{place}"))
@@ -91,6 +94,39 @@ class Column:
         return not self._parsed[1].any()
 
     def numbers(self) -> Array:
+        values = self.all_numbers()
+        named = [
+            float(c) for c, label in self.cells.labels.items() if _NUMBER.fullmatch(c) and says_no_answer(label, True)
+        ]
+        self._ask_about(np.isin(values, [*named, *self._fillers(values)]))
+        return values
+
+    def _fillers(self, values: Array) -> list[float]:
+        found = filler_numbers(values, [float(code) for code in self.cells.labels if _NUMBER.fullmatch(code)])
+        return [number for number in found if number_label(number) not in self.meant]
+
+    def refuse_gap_codes(self, among: Array, words_too: bool = False, any_number: bool = False) -> None:
+        """For categories that the trial file does not name. A plain word such as `Unknown` may well be one."""
+        codes, spellings = self.spellings
+        keys, meant = [label_key(self._tidy(text)) for text in spellings.to_pylist()], {*map(label_key, self.meant)}
+        words = [self.cells.labels.get(key, key * words_too) for key in keys]
+        odd = [
+            key not in meant and (is_capture_code(key) or says_no_answer(w)) for key, w in zip(keys, words, strict=True)
+        ]
+        values = self._parsed[0].values
+        fillers = [number for number in self._fillers(values) if number < 0 or not any_number]
+        self._ask_about(among & (np.array(odd, bool)[codes] | np.isin(values, fillers)))
+
+    def _ask_about(self, doubtful: Array) -> None:
+        if not self.is_vouched_for:
+            self.refuse(
+                doubtful,
+                "This looks like a code for a missing answer. List it under `missing`, or if it is meant as it stands, "
+                f"say `read_as: {{{self.name}: codes}}`.",
+            )
+
+    def all_numbers(self) -> Array:
+        """With whatever may be a code for a gap."""
         parsed, other = self._parsed
         labels = self.cells.labels
         if len(labels) > 1 and all(_NUMBER.fullmatch(label) and label_key(label) != c for c, label in labels.items()):
@@ -100,14 +136,6 @@ class Column:
             parsed.unclear,
             "The mark in this number could stand for decimals or for thousands, or is not the one that the rest of the "
             "column uses. Correct it, or say which the file uses with `decimal: point` or `decimal: comma`.",
-        )
-        gap_codes = [
-            float(code) for code, label in labels.items() if _NUMBER.fullmatch(code) and _UNKNOWN.search(label)
-        ]
-        self.refuse(
-            np.isin(parsed.values, gap_codes),
-            "By its value label this is no measurement. List it under `missing`, or if the number is meant, say "
-            f"`read_as: {{{self.name}: codes}}`.",
         )
         self.refuse(np.abs(parsed.values) > _LARGEST, "This is too large to be a measurement. Correct it.")
         return parsed.values
@@ -179,6 +207,7 @@ class Column:
         texts = spellings.to_pylist()
         names, owners = [self.shown(text) for text in texts], self.owners(declared)
         keys = list(map(label_key, names))
+        self._refuse_shared_labels(keys, owners)
         if likely_gaps is None:
             likely_gaps = all(key in GAPS or key in LIKELY_GAPS or _NUMBER.fullmatch(key) for key in keys)
         gaps = {*GAPS, *(LIKELY_GAPS if likely_gaps else ())}
@@ -190,6 +219,16 @@ class Column:
         order = {key: index for index, key in enumerate(sorted(spelt, key=label_order), len(declared))}
         owners[free] = [order[keys[position]] for position in np.flatnonzero(free)]
         return Categories(owners[codes], [*map(tidy_label, declared), *(spelt[key] for key in order)])
+
+    def _refuse_shared_labels(self, keys: list[str], owners: Array) -> None:
+        """A code that the trial file names, and another with the same value label that it does not."""
+        named = {key for key, owner in zip(keys, owners, strict=True) if owner >= 0} if self.cells.labels else set()
+        twins = (owners < 0) & (self.owners(self.missing) < 0) & np.array([key in named for key in keys], bool)
+        self.refuse(
+            twins[self.spellings[0]],
+            "Another code has the same value label, and the trial file names only that one. Name the label to take "
+            f"both, or say `read_as: {{{self.name}: codes}}` to keep them apart.",
+        )
 
     def values_found(self) -> str:
         names = {_printable(self.shown(text)) for text in self.spellings[1][: limits.LABELS].to_pylist()} - {""}

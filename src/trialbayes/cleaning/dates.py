@@ -62,4 +62,23 @@ def read_days(column: Column, order: str | None) -> Array:
         fails[codes, side],
         f"This is no date with the {'month' if side else 'day'} first, as the rest are read. Correct it, or `dates`.",
     )
+    column.refuse(
+        ((both[:, side] <= _day("1900", "1", "1")) | (both[:, side] >= _day("2100", "1", "1")))[codes],
+        "A date so far off looks like a code for a missing one. List it under `missing`, or correct it.",
+    )
+    column.refuse(
+        _half_converted(texts, both)[codes],
+        "The column mixes dates like this one, none past the 12th, with text such as 25/03/2024. A spreadsheet does "
+        "that when it swaps day and month wherever it can. Export the dates again from their source, as 2024-03-25.",
+    )
     return both[codes, side]
+
+
+def _half_converted(texts: list[str], both: Array) -> Array:
+    """The dates that a spreadsheet in another country's order took for its own, where it left the rest as text."""
+    converted = [_YEAR_FIRST.fullmatch(text) for text in texts]
+    is_text = np.array([bool(_YEAR_LAST.fullmatch(text)) for text in texts], bool)
+    # Text that it could have read in its own order would not be left.
+    was_left = is_text.any() and np.isnan(both[is_text]).any(axis=1).all()
+    could_swap = all(int(parts["d"]) <= 12 for parts in converted if parts)
+    return np.array([bool(was_left and could_swap and p and int(p["d"]) != int(p["m"])) for p in converted], bool)

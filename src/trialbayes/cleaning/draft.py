@@ -9,6 +9,8 @@ import numpy as np
 from trialbayes.cleaning.column import Column
 from trialbayes.cleaning.predictors import holds_numbers
 from trialbayes.core import limits
+from trialbayes.core.disclosure import FEWEST
+from trialbayes.core.errors import Problem, UserError
 from trialbayes.core.labels import label_key
 from trialbayes.readers.table import Table
 
@@ -26,7 +28,7 @@ def _quoted(text: str) -> str:
 
 @dataclass(frozen=True)
 class _Profile:
-    """A trial file is published, so this holds no value of a column but the names of a few common categories."""
+    """`levels` are the names of a column's categories, where they are few and each is common."""
 
     name: str
     levels: list[str]
@@ -41,7 +43,9 @@ class _Profile:
         if different <= min(limits.ARMS, len(keys) / 3):
             found = column.categories()
             counts = np.bincount(found.codes + 1, minlength=len(found.names) + 1)[1:]
-            levels = [_quoted(name) if count > 2 else "…" for name, count in zip(found.names, counts, strict=True)]
+            levels = [
+                _quoted(name) if count >= FEWEST else "…" for name, count in zip(found.names, counts, strict=True)
+            ]
         return cls(column.name, levels, holds_numbers(column), different == len(keys), keys.null_count)
 
     @property
@@ -57,27 +61,44 @@ def _line(key: str, value: str, comment: str = "") -> str:
     return f"{f'{key}: {value}':<29} # {comment}" if comment else f"{key}: {value}"
 
 
-def _outcome(column: _Profile | None) -> list[str]:
+def _outcome(column: _Profile | None, with_levels: bool) -> list[str]:
+    levels = ", ".join(column.levels) if column and with_levels else ""
     name = _quoted(column.name) if column else ""
     lines = [f"{name or 'main'}:"]
     if column and len(column.levels) != 2:
         kind = _line("  type", "", "FILL IN: continuous, count or ordinal") if column.numeric else "  type: ordinal"
         lines += [kind, f"  column: {name}"]
-        lines += [] if column.numeric else [_line("  levels", "", f"FILL IN, in order: {', '.join(column.levels)}")]
+        lines += [] if column.numeric else [_line("  levels", "", f"FILL IN, in order: {levels or 'its values'}")]
         return [*lines, _line("  more_is", "", "FILL IN: worse or better")]
     return [
         *lines,
         _line("  type", "binary", "or count, continuous, ordinal, survival"),
         _line("  column", name, "" if column else "FILL IN"),
-        _line("  event", "", f"FILL IN: {column.choices if column else 'the value that marks an event'}"),
+        _line("  event", "", f"FILL IN: one of {levels}" if levels else "FILL IN: the value that marks an event"),
         _line("  event_is", "", "FILL IN: bad or good"),
     ]
 
 
-def draft_trial(table: Table, title: str, keys: dict[str, str]) -> str:
-    """`keys` say where the data are."""
+def _refuse_without_header(columns: list[Column]) -> None:
+    """The first row would be a participant's, and its cells would go into the draft as the names of columns."""
+    figures = [bool(re.fullmatch(r"[-+\d.,/: ]+", column.name)) for column in columns]
+    recurs = [label_key(column.name) in column.keys().unique().to_pylist() for column in columns]
+    if sum(figures) > len(columns) / 2 or any(
+        again and not figure for again, figure in zip(recurs, figures, strict=True)
+    ):
+        message = "The first row looks like a participant's. Put a row with the columns' names above it."
+        raise UserError(Problem(message, columns[0].table.file))
+
+
+def draft_trial(table: Table, title: str, keys: dict[str, str]) -> tuple[str, list[str]]:
+    """The file, and an account of the columns. `keys` say where the data are.
+
+    The file is published, so the only values in it are the arms and the outcome's categories.
+    """
     rows = np.arange(len(table.lines))
-    columns = [_Profile.of(Column(table.header[at], cells, table, rows)) for at, cells in table.cells.items()]
+    read = [Column(table.header[at], cells, table, rows) for at, cells in table.cells.items()]
+    _refuse_without_header(read)
+    columns = list(map(_Profile.of, read))
     arms = [column for column in columns if len(column.levels) > 1 and _ARM.search(column.name)]
     arm = arms[0] if len(arms) == 1 else None
     identifier = next((column for column in columns if column.unique and _IDENTIFIER.search(column.name)), None)
@@ -100,11 +121,15 @@ def draft_trial(table: Table, title: str, keys: dict[str, str]) -> str:
         _line("  control", "", f"FILL IN: {arm.choices if arm else 'the arm with which the others are compared'}"),
         "",
         "outcomes:",
-        *(f"  {line}" for line in _outcome(first)),
+        *(f"  {line}" for line in _outcome(first, with_levels=True)),
         _line("    # covariates", "[]", "numbers, measured at baseline"),
         _line("    # factors", "[]", "categories, measured at baseline"),
     ]
     for column in [column for column in usable if column is not first][:_MOST_SUGGESTED]:
-        lines += ["", *(f"  # {line}" for line in _outcome(column))]
-    lines += ["", f"# The file has {len(rows):,} rows, and these columns:", *(f"#   {c}" for c in columns[:1000])]
-    return "\n".join(lines) + "\n"
+        lines += ["", *(f"  # {line}" for line in _outcome(column, with_levels=False))]
+    lines += [
+        "",
+        f"# The file has {len(rows):,} rows, and these columns:",
+        *(f"#   {_quoted(c.name)}" for c in columns[:1000]),
+    ]
+    return "\n".join(lines) + "\n", [f"  {column}" for column in columns[:1000]]

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from trialbayes.cleaning.column import LIKELY_GAPS, Column
+from trialbayes.cleaning.gap_codes import says_no_answer
 from trialbayes.cleaning.randomised import OUT_OF_SCOPE
 from trialbayes.cleaning.sheet import Sheet
 from trialbayes.core import limits
@@ -38,10 +39,11 @@ def read_categories(sheet: Sheet, name: str, role: str, notes: list[str]) -> Cat
         )
     if not levels:
         raise column.problem(f"This {role} is empty in every row. Remove it from the trial file.")
+    column.refuse_gap_codes(found.codes >= 0, any_number=role in ("site", "cluster"))
     notes += [
         f"'{level}' in '{name}' is taken as a category. If it stands for a gap, list it under `missing`."
         for level in found.names
-        if label_key(level) in LIKELY_GAPS
+        if label_key(level) in LIKELY_GAPS or says_no_answer(level)
     ]
     return found
 

@@ -111,6 +111,8 @@ def _arms(column: Column, arm: Arm) -> Categories:
         "This may be the name of an arm or a gap. If it is an arm, list it under `arm` as a `treatment`. If it is a "
         "gap, list it under `missing`.",
     )
+    if len(arms.names) > 2:
+        column.refuse_gap_codes(arms.codes >= len(declared), words_too=True)
     if len(arms.names) > limits.ARMS:
         raise column.problem(f"There are {len(arms.names):,} arms, and the limit is {limits.ARMS}. Is it the column?")
     if len(arms.names) < 2:
@@ -129,6 +131,8 @@ def _arms(column: Column, arm: Arm) -> Categories:
         )
     # An arm is shown by its value label, whichever way the trial file names it.
     names = [column.cells.labels.get(label_key(name), name) for name in arms.names[: len(declared)]]
+    if len({*map(label_key, names)}) < len(names):
+        raise column.problem(f"Two arms have the same value label. Say `read_as: {{{column.name}: codes}}`.")
     return replace(arms, names=names + arms.names[len(declared) :])
 
 

@@ -66,6 +66,9 @@ class _Witness:
     def refuse(self, rows: Array, column: str, message: str) -> None:
         self.sheet.refuse(rows, column, message)
 
+    def refuse_gaps(self, rows: Array, column: str, message: str) -> None:
+        self.sheet.refuse_gaps(rows, column, message)
+
 
 def _span(name: str, values: Array) -> str:
     lowest, highest = (format_number(float(extreme(values)), digits=4) for extreme in (np.nanmin, np.nanmax))
@@ -83,7 +86,8 @@ def _label_rows(cleaned: Cleaned, witness: _Witness, outcome: Modelled) -> dict[
                 labels.get(label_key(name)),
                 "the event" * (column == outcome.column and label_key(name) in events),
             ]
-            title = f"{column} is '{name}'" + (f" ({', '.join(filter(None, remarks))})" if any(remarks) else "")
+            title = f"{column} is '{name}'" if name else f"{column} is blank"
+            title += f" ({', '.join(filter(None, remarks))})" if any(remarks) else ""
             rows[title] = count_by_arm(arms.codes[found.codes == code], arms.names)
     return rows
 

@@ -9,7 +9,7 @@ from trialbayes.cleaning.analysis import block_of, from_rows, from_totals, outco
 from trialbayes.cleaning.baseline import baseline_table, variable_columns
 from trialbayes.cleaning.questions import question_sections
 from trialbayes.cleaning.readback import Section, data_sections, estimate_section
-from trialbayes.cleaning.sheet import Sheet, source_of, trial_columns
+from trialbayes.cleaning.sheet import Sheet, joining_columns, source_of, trial_columns
 from trialbayes.core.claims import Asked
 from trialbayes.core.errors import Problems, UserError
 from trialbayes.core.formatting import format_level
@@ -46,8 +46,9 @@ class Review:
         self._uses: Counter[Source] = Counter()
         self._tables: dict[Source, Table] = {}
         for name, trial in self._trials.items():
+            named = [*trial_columns(trial), *joining_columns(trial), *self._columns(name)]
             for file in (trial, *trial.join) if trial.data else ():
-                self._wanted[source_of(file)] |= {*trial_columns(trial), *file.where, *self._columns(name)}
+                self._wanted[source_of(file)] |= {*named, *file.where}
                 self._uses[source_of(file)] += 1
 
     def _salvage(self, name: str) -> Trial | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from trialbayes.cleaning.column import Column
@@ -17,7 +18,7 @@ from trialbayes.core.where import Condition, Where
 from trialbayes.readers.data_file import Source, read_data
 from trialbayes.readers.mention import misnamed
 from trialbayes.readers.numbers import mask_of
-from trialbayes.readers.table import Table, Wanted
+from trialbayes.readers.table import Table, Wanted, form_status
 from trialbayes.study.rows import DataFile, Join, Rows
 
 Value = TypeVar("Value")
@@ -39,8 +40,13 @@ def trial_columns(settings: Rows) -> list[str]:
     names = [settings.arm.column, settings.id, settings.cluster, *settings.where, *settings.ranges, *settings.recode]
     names += [*settings.read_as, *(settings.missing if isinstance(settings.missing, dict) else ())]
     names += [source for rule in settings.derive.values() for source in rule.sources]
-    names += [name for join in settings.join for name in (join.by, *join.take)]
+    names += [name for join in settings.join for name in join.taken]
     return [name for name in dict.fromkeys(names) if name]
+
+
+def joining_columns(settings: Rows) -> list[str]:
+    """Those that only one of the files need have."""
+    return [name for join in settings.join for name in (*join.key_names(settings.id), *join.taken.values())]
 
 
 @dataclass(frozen=True)
@@ -52,11 +58,11 @@ class Part:
     rows: Array
     unused: int = 0  # participants whom only this file has
 
-    take: Sequence[str] = ()  # the only columns that it gives, and which then come from nowhere else
+    take: Mapping[str, str] = field(default_factory=dict)  # its only columns, which then come from nowhere else
 
-    def offers(self, name: str) -> bool:
-        taken = not self.take or label_key(name) in map(label_key, self.take)
-        return taken and self.table.find(name) is not None
+    def find(self, name: str) -> int | None:
+        own = _for_column(self.take, name) if self.take else name
+        return self.table.find(own) if own else None
 
 
 @dataclass(frozen=True)
@@ -70,12 +76,13 @@ class Sheet:
 
     @classmethod
     def open(cls, settings: Rows, columns: Iterable[str], read: Reader = read_data) -> "Sheet":
-        wanted = [*trial_columns(settings), *columns]
+        wanted = [*trial_columns(settings), *joining_columns(settings), *columns]
 
         def alone(file: DataFile) -> Sheet:
             table = read(source_of(file), [*wanted, *file.where])
             if not len(table.lines):
                 raise UserError(Problem("There are no rows below the header. Export the file again.", table.file))
+            _refuse_repeated_header(table)
             return cls(settings, [Part(file, table, np.arange(len(table.lines)))])
 
         sheet = alone(settings)
@@ -84,11 +91,14 @@ class Sheet:
         return sheet
 
     def _match(self, join: Join, other: "Sheet") -> Part:
-        by = join.by or self.settings.id
-        assert by
+        here, there = join.key_names(self.settings.id)
+        # A `by` that only the joined file has can only be meant to match `id`.
+        if here == there and self.settings.id and not any(part.find(here) is not None for part in self.parts):
+            here = here if _for_column(self.settings.derive, here) else self.settings.id
+        other.check_names(join.taken.values())
         for name, condition in conditions(join.where):
             other = other.keep(other.meets(name, condition))
-        theirs = other.column(by)
+        theirs = other.column(there)
         keys = theirs.keys()
         named = mask_of(keys.is_valid())
         theirs.refuse(
@@ -96,7 +106,7 @@ class Sheet:
             "This participant has an earlier row, but a joined file needs one row each. Give the join a `where`, or "
             "make this file the trial's `data` and join the other.",
         )
-        ours = self.column(by)
+        ours = self.column(here)
         own_keys = ours.keys()
         found = pc.index_in(own_keys, keys, skip_nulls=True).fill_null(-1).to_numpy()
         spare = keys.filter(pc.invert(pc.is_in(keys, own_keys)))
@@ -107,7 +117,7 @@ class Sheet:
         if (found < 0).all():
             raise theirs.problem(f"No participant here is in {ours.table.file}. Write them alike, or correct `by`.")
         unused = int(named.sum()) - np.count_nonzero(np.bincount(found[found >= 0]))
-        return Part(join, theirs.table, np.where(found < 0, -1, theirs.rows[found]), int(unused), join.take)
+        return Part(join, theirs.table, np.where(found < 0, -1, theirs.rows[found]), int(unused), join.taken)
 
     def __len__(self) -> int:
         return len(self.parts[0].rows if self.rows is None else self.rows)
@@ -130,7 +140,7 @@ class Sheet:
         problems.raise_any()
 
     def _holders(self, name: str) -> list[Part]:
-        holders = [part for part in self.parts if part.offers(name)]
+        holders = [part for part in self.parts if part.find(name) is not None]
         derived = _for_column(self.settings.derive, name)
         if derived and holders:
             raise misnamed(name, f"{holders[0].table.file} has a column '{name}' already. Derive it under a new name.")
@@ -152,13 +162,13 @@ class Sheet:
                 rule = _for_column(self.settings.derive, name)
                 assert rule
                 cells, source = derive(rule, self.column, self.settings.dates), self.column(rule.sources[0])
-                self._derived[name] = Column(name, cells, source.table, source.rows)
+                self._derived[name] = Column(name, cells, source.table, source.rows, is_vouched_for=True)
             column = self._derived[name]
         recode = _for_column(self.settings.recode, name)
         return _recoded(column, recode) if recode else column
 
     def _raw(self, part: Part, name: str) -> Column:
-        position = part.table.find(name)
+        position = part.find(name)
         assert position is not None
         rows = part.rows if self.rows is None else part.rows[self.rows]
         cells = part.table.cells[position]
@@ -166,8 +176,12 @@ class Sheet:
             cells = cells.take(rows)
         codes = self.settings.missing
         missing = (_for_column(codes, name) or []) if isinstance(codes, dict) else codes
-        column = Column(name, cells, part.table, rows, missing, part.file.decimal)
-        if read_as := _for_column(self.settings.read_as, name):
+        read_as = _for_column(self.settings.read_as, name)
+        is_vouched_for = read_as == "codes" or _for_column(self.settings.ranges, name) is not None
+        column = Column(name, cells, part.table, rows, missing, part.file.decimal, is_vouched_for)
+        if read_as != "codes":
+            _refuse_doubts(column, position)
+        if read_as:
             labels = cells.labels if read_as == "labels" else {}
             return column.rewritten([labels.get(label_key(text)) for text in column.spellings[1].to_pylist()], {})
         return column
@@ -180,7 +194,10 @@ class Sheet:
             kept &= ~self._holds(column, condition.other_than)
         for bound, test in ((condition.above, np.greater), (condition.below, np.less)):
             if bound is not None:
-                kept[kept] = test(self.keep(kept).numbers(name), bound)
+                kept[kept] = test(self.keep(kept).column(name).all_numbers(), bound)
+        if (condition.above, condition.below) != (None, None):
+            # A code for a gap may be what the bound is there to leave out, but must not get through it.
+            self.keep(kept).numbers(name)
         return kept
 
     def _holds(self, column: Column, labels: list[str]) -> Array:
@@ -203,17 +220,56 @@ class Sheet:
         return self.column(column).is_numeric()
 
     def outcome_labels(self, column: str, declared: Sequence[str]) -> Categories:
-        return self.column(column).categories(declared, likely_gaps=True)
+        found = self.column(column)
+        labels = found.categories(declared, likely_gaps=True)
+        found.refuse_gap_codes(labels.codes >= len(declared), words_too=True)
+        return labels
 
     def refuse(self, rows: Array, column: str, message: str) -> None:
         if rows.any():
             self.column(column).refuse(rows, message)
 
+    def refuse_gaps(self, rows: Array, column: str, message: str) -> None:
+        rule = _for_column(self.settings.derive, column)
+        source = self.column(rule.sources[0] if rule else column)
+        declared = source.owners(source.missing)[source.spellings[0]] >= 0
+        if "" not in source.missing:
+            remedy = f'If they are truly missing, say `missing: {{{source.name}: [""]}}`.'
+            source.refuse(rows & ~declared, f"{message} {remedy}")
+
+
+def _refuse_doubts(column: Column, position: int) -> None:
+    for why, which in column.cells.doubts.items():
+        column.refuse(which, why.replace("COLUMN", column.name))
+    if (form := form_status(column.table.header, position)) is None:
+        return
+    name, whole = column.table.header[form], column.table.cells[form]
+    status = replace(column, cells=whole.take(column.rows), missing=()).keys()
+    is_open = mask_of(pc.is_in(status, pa.array(["0", "incomplete"])))
+    # Some teams never mark a form as complete, and then the mark says nothing.
+    if (mask_of(status.is_valid()) & ~is_open).any():
+        column.refuse(
+            is_open & mask_of(pc.is_in(column.keys(), pa.array(["0", "unchecked"]))),
+            f"This box is unticked on a form that '{name}' says is incomplete, as it would be if nobody had opened it. "
+            f"Leave such rows out with `where: {{{name}: {{not: 0}}}}`, or count them as no with "
+            f"`read_as: {{{column.name}: codes}}`.",
+        )
+
+
+def _refuse_repeated_header(table: Table) -> None:
+    """As where files were pasted one below another."""
+    texts = {table.header[at]: cells.text for at, cells in table.cells.items() if cells.text is not None}
+    if len(texts) > 1:
+        again = np.logical_and.reduce([mask_of(pc.equal(text, title)) for title, text in texts.items()])
+        if again.any():
+            place = f"{table.unit} {table.lines[again.argmax()]}"
+            raise UserError(Problem("The header is repeated here. Remove it.", table.file, place))
+
 
 def _check_agreement(column: Column, other: Column) -> None:
     differs = mask_of(pc.not_equal(column.keys().fill_null(""), other.keys()))
     if differs.any() and column.is_numeric() and other.is_numeric():
-        differs &= ~np.isclose(column.numbers(), other.numbers(), rtol=1e-6, atol=0, equal_nan=True)
+        differs &= ~np.isclose(column.all_numbers(), other.all_numbers(), rtol=1e-6, atol=0, equal_nan=True)
     column.refuse(
         differs,
         f"{other.table.file} has this column too, with another value. Under `join`, list with `take` the columns "
@@ -225,7 +281,8 @@ def _recoded(column: Column, recode: dict[str, str]) -> Column:
     new = list(recode.values())
     old = set(map(label_key, recode))
     labels = {code: label for code, label in column.cells.labels.items() if not {code, label_key(label)} & old}
-    return column.rewritten([None if owner < 0 else new[owner] for owner in column.owners(list(recode))], labels)
+    recoded = column.rewritten([None if owner < 0 else new[owner] for owner in column.owners(list(recode))], labels)
+    return replace(recoded, meant=new)
 
 
 def conditions(*wheres: Where) -> list[tuple[str, Condition | list[str]]]:

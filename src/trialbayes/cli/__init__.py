@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from pathlib import Path
 
 import typer
@@ -10,11 +11,14 @@ from trialbayes import __version__
 from trialbayes.core import stops
 from trialbayes.core.errors import UserError
 
-_COMMANDS = ("init", "check", "run", "quick", "archive", "verify", "diff")
+_COMMANDS = ("init", "check", "run", "quick", "archive", "verify", "diff", "toolchain")
 
 
 def main() -> None:
     stops.exit_on_signals()
+    # Windows gives a pipe or a file its own code page, which has no minus sign.
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     if sys.argv[1:] == ["--version"]:
         print(f"trialbayes {__version__}")
         return

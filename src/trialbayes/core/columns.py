@@ -30,3 +30,6 @@ class Columns(Protocol):
 
     def refuse(self, rows: Array, column: str, message: str) -> None:
         """Stops if the mask holds any row, naming the first few lines and their values before `message`."""
+
+    def refuse_gaps(self, rows: Array, column: str, message: str) -> None:
+        """The same for those of the rows that are blank, unless the trial file lists a blank as missing."""

@@ -59,8 +59,8 @@ def listing(names: Iterable[object], most: int = 12) -> str:
     return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
 
 
-def nearest(name: str, valid: Iterable[str]) -> str:
-    """A closing sentence that suggests the nearest valid name, or lists them."""
+def nearest(name: str, valid: Iterable[str], most: int = 200) -> str:
+    """A closing sentence that suggests the name of which this is a misspelling, or else lists them."""
     by_folded = {option.casefold(): option for option in valid}
-    close = get_close_matches(name.casefold(), by_folded, n=1)
-    return f"Did you mean '{by_folded[close[0]]}'?" if close else f"Choose from {listing(by_folded.values())}."
+    close = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.75)
+    return f"Did you mean '{by_folded[close[0]]}'?" if close else f"Choose from {listing(by_folded.values(), most)}."

@@ -39,8 +39,10 @@ LIBRARIES = {
     "pyarrow": "pyarrow",
     "pyreadstat": "pyreadstat",
     "python_calamine": "python-calamine",
+    "rdata": "rdata",
     "scipy": "scipy",
     "typst": "typst",
+    "xlrd": "xlrd",
     "xlsxwriter": "xlsxwriter",
 }
 

@@ -30,6 +30,7 @@ def _as_list(value: Any) -> Any:
 
 
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Value = Annotated[str, StringConstraints(strip_whitespace=True)]  # of a cell, where "" names a blank one
 OneOrMore = Annotated[list[Item], BeforeValidator(_as_list)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from trialbayes.core.settings import Label, OneOrMore, Settings
+from trialbayes.core.settings import Label, OneOrMore, Settings, Value
 
 
 class Condition(Settings):
@@ -12,8 +12,8 @@ class Condition(Settings):
     """Keep values greater than this."""
     below: float | None = None
     """Keep values less than this."""
-    other_than: OneOrMore[Label] | None = Field(None, alias="not")
-    """Keep all values but these. A row with no value is kept."""
+    other_than: OneOrMore[Value] | None = Field(None, alias="not")
+    """Keep all values but these. A row with no value is kept, unless `""` is among them."""
 
     @model_validator(mode="after")
     def _keeps_something(self) -> Self:
@@ -24,4 +24,4 @@ class Condition(Settings):
         return self
 
 
-Where = dict[Label, Condition | OneOrMore[Label]]
+Where = dict[Label, Condition | OneOrMore[Value]]

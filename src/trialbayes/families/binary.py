@@ -9,7 +9,7 @@ from pydantic import model_validator
 from trialbayes.core.columns import Columns
 from trialbayes.core.errors import UserError
 from trialbayes.core.scale import Array
-from trialbayes.core.settings import Label, OneOrMore
+from trialbayes.core.settings import Label, OneOrMore, Value
 from trialbayes.families.blocks import BLOCK
 from trialbayes.families.by_arm import ByArm
 from trialbayes.families.classical import ClassicalFit
@@ -37,8 +37,8 @@ class ArmCount(ArmTotal, EventCount):
 class Binary(Discrete):
     event: OneOrMore[Label] | None = None
     """The value or values that mean the event."""
-    no_event: OneOrMore[Label] = []
-    """The values that mean no event. Required where there is more than one."""
+    no_event: OneOrMore[Value] = []
+    """The values that mean no event, with `""` for a blank cell. Required where there is more than one."""
     measure: Literal["odds_ratio", "risk_ratio"] = "odds_ratio"
     """The model's measure. The risk ratio is for unadjusted outcomes."""
     counts: dict[Label, ArmCount] | None = None

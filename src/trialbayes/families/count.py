@@ -95,6 +95,9 @@ class Count(Discrete):
             "A count is a whole number, 0 or more. Correct it, or list it under `missing`.",
         )
         columns.refuse(y > 1e9, self.column, "Counts may be at most 1,000,000,000. Use `type: continuous`.")
+        if np.isnan(y).sum() > max(2, len(y) / 10) and np.nanmin(y, initial=np.inf) == 1:
+            advice = f'Nobody has a count of 0. If a blank means none, say `recode: {{{self.column}: {{"": 0}}}}`.'
+            columns.refuse_gaps(np.isnan(y), self.column, advice)
         if not self.exposure:
             return {"y": y, "exposure": np.ones(len(y))}
         exposure = columns.numbers(self.exposure)

@@ -43,6 +43,12 @@ def read_events(
         f"This is not the `event`, and the column holds {listing(found)}. Correct it if it is a slip. Otherwise list "
         f"every value that is no event under `{rest_key}`, and every code for a gap under `missing`.{further_advice}",
     )
+    if not rest and not sizes[declared:].any():
+        columns.refuse_gaps(
+            labels.codes < 0,
+            column,
+            f'Everybody with a value has the event. If a blank means that there was none, say `{rest_key}: [""]`.',
+        )
     return np.where(labels.codes < 0, np.nan, labels.codes < len(event))
 
 

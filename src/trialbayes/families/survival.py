@@ -10,7 +10,7 @@ from trialbayes.core.errors import UserError
 from trialbayes.core.formatting import format_exact
 from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Array
-from trialbayes.core.settings import Label, OneOrMore, Positive
+from trialbayes.core.settings import Label, OneOrMore, Positive, Value
 from trialbayes.families.at_horizon import Moments, at_horizon
 from trialbayes.families.by_arm import ByArm
 from trialbayes.families.classical import ClassicalFit, restricted_fit, with_sandwich
@@ -48,7 +48,7 @@ class Survival(Modelled):
     """The column of the time to the event or to censoring, in any unit."""
     event: OneOrMore[Label] | None = None
     """The value or values of `column` that mean the event."""
-    censored: OneOrMore[Label] = []
+    censored: OneOrMore[Value] = []
     """The values that mean censoring. Required where there are several, except for ADaM's `CNSR` with `event: 0`."""
     horizon: Positive | None = None
     """The time at which to report the risk, and up to which to report the restricted mean survival."""
@@ -91,7 +91,20 @@ class Survival(Modelled):
         adam = self.column.upper() == "CNSR" and [*map(label_key, self.event)] == [label_key("0")]
         any_other = adam and columns.is_numeric(self.column)
         y = read_events(columns, self.column, self.event, self.censored, "censored", any_other, _COMPETING)
+        self._check_times_known(columns, y, np.isnan(time))
         return {"y": np.where(np.isnan(time), np.nan, y), "time": time}
+
+    def _check_times_known(self, columns: Columns, y: Array, lacks_time: Array) -> None:
+        """A time that is recorded for one status alone would leave out the others, and bias every result."""
+        for status, whom in ((0, "who are censored"), (1, "with the event")):
+            own, others = lacks_time[y == status], lacks_time[y == 1 - status]
+            if len(own) and len(others) and (own.all() or own.sum() > 2) and own.mean() > 0.1 + 3 * others.mean():
+                columns.refuse_gaps(
+                    lacks_time & (y == status),
+                    str(self.time),
+                    f"{own.sum():,} of the {len(own):,} {whom} have no time, and leaving them out would bias the "
+                    "result. Give everybody the time of the event, or else of their last contact.",
+                )
 
     def check_data(self, data: Dataset) -> None:
         super().check_data(data)

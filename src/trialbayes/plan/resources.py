@@ -12,7 +12,7 @@ from trialbayes.study.trial import Analysis
 
 _SAMPLING = {trials.SAMPLE.name, trials.SUBGROUPS.name}
 _SIMULATING = {designs.SCENARIO.name: 5, designs.CALIBRATE.name: 10, designs.SIZE.name: 30, designs.CURVE.name: 30}
-_COMPRESSED = {".xlsx", ".xlsm", ".xlsb", ".ods", ".parquet", ".pq", ".zsav"}
+_COMPRESSED = {".xlsx", ".xlsm", ".xlsb", ".ods", ".parquet", ".pq", ".zsav", ".rds", ".rda", ".rdata"}
 _LONGEST_MINUTES = 24 * 60  # at the first attempt, because many partitions refuse more
 _MOST_MEMORY_MB = 64_000
 

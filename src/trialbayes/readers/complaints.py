@@ -11,6 +11,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from trialbayes.core.errors import nearest
+from trialbayes.readers.unsupported import instead_of
 from trialbayes.readers.yaml_tree import Keys
 
 _EITHER_MARK = r"[-+]?[1-9]\d{0,2},\d{3}"
@@ -114,6 +115,8 @@ class Complaint:
         if kind == "extra_forbidden":
             documented = [name for name, field in self.siblings.items() if field.description] or self.siblings
             hint = "Put a space after the colon." if ":" in key else nearest(key, documented)
+            if hint.startswith("Choose") and (advice := instead_of(key)):
+                return f"{name} is not supported. {advice}"
             return f"{name} is not a key here. {hint}"
         if kind == "missing" and isinstance(self.error["loc"][-1], int):
             return f"{name} has too few entries. Give both, as in `[1, 2]`."

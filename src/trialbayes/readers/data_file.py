@@ -12,7 +12,9 @@ from trialbayes.readers.typed import STATISTICAL, read_parquet, read_statistical
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
-_UNREAD = (".rds", ".rda", ".rdata", ".json", ".xml", ".zip", ".gz", ".pdf", ".docx", ".feather", ".numbers")
+_R = (".rds", ".rda", ".rdata")
+_UNREAD = (".json", ".xml", ".zip", ".gz", ".pdf", ".docx", ".feather", ".numbers", ".jmp", ".mdb", ".accdb", ".mat")
+_WORKBOOK_OPENINGS = (b"PK", b"\xd0\xcf", b"\x09\x08")
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,12 @@ class Source:
     sheet: str | None = None
     encoding: str | None = None
     catalog: str | None = None
+
+
+def _is_text(path: Path) -> bool:
+    """Some data-capture systems call their text .xls, so that Excel opens it."""
+    with path.open("rb") as stream:
+        return stream.read(2) not in _WORKBOOK_OPENINGS
 
 
 def read_data(source: Source, wanted: Wanted) -> Table:
@@ -33,9 +41,15 @@ def read_data(source: Source, wanted: Wanted) -> Table:
             raise UserError(f"The limit for a data file is {limits.DATA_BYTES / 1e9:g} GB. Export fewer columns.")
         ending = path.suffix.lower()
         if ending in _UNREAD:
-            raise UserError(f"A {ending} file cannot be read. Export it as CSV, Excel, Stata, SPSS, SAS or Parquet.")
-        if ending not in (*_WORKBOOKS, *_PARQUET, *STATISTICAL):
+            raise UserError(f"A {ending} file cannot be read. Export it as CSV, Excel, R, Stata, SPSS, SAS or Parquet.")
+        if source.sheet and ending not in (*_WORKBOOKS, *_R):
+            raise UserError(f"A {ending or 'text'} file has no sheets. Remove `sheet`.")
+        if source.catalog and ending not in (".sas7bdat", ".xpt"):
+            raise UserError("Only SAS data have a catalogue. Remove `catalog`.")
+        if ending not in (*_WORKBOOKS, *_PARQUET, *_R, *STATISTICAL) or (ending == ".xls" and _is_text(path)):
             return read_delimited(path, source.file, wanted, source.encoding)
+        if source.encoding and ending in (*_WORKBOOKS, *_PARQUET):
+            raise UserError(f"A {ending} file knows its own encoding. Remove `encoding`.")
         try:
             return _read_binary(path, source, wanted)
         except (UserError, KeyboardInterrupt, SystemExit):
@@ -44,7 +58,7 @@ def read_data(source: Source, wanted: Wanted) -> Table:
         except BaseException as error:
             raise UserError(
                 f"This cannot be read as a {ending} file ({str(error).strip()[:200]}). If it is damaged, has a "
-                "password or is in another format, export it again. If its text is the trouble, set `encoding`."
+                "password or is in another format, export it again."
             ) from None
 
 
@@ -53,6 +67,10 @@ def _read_binary(path: Path, source: Source, wanted: Wanted) -> Table:
         from trialbayes.readers.workbook import read_workbook
 
         return read_workbook(path, source.file, wanted, source.sheet)
+    if path.suffix.lower() in _R:
+        from trialbayes.readers.r_data import read_r
+
+        return read_r(path, source.file, wanted, source.sheet, source.encoding)
     if path.suffix.lower() in _PARQUET:
         return read_parquet(path, source.file, wanted)
     return read_statistical(path, source.file, wanted, source.encoding, source.catalog)

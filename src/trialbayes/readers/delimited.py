@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,10 +18,10 @@ from trialbayes.core.errors import Problem, UserError
 from trialbayes.core.labels import tidy_label
 from trialbayes.core.scale import Array
 from trialbayes.readers.numbers import marks_shown
-from trialbayes.readers.table import Cells, Table, Wanted, check_rows, find_header, positions
+from trialbayes.readers.table import Cells, Table, Wanted, check_rows, find_header, positions, surplus_rows
 from trialbayes.readers.text import read_text
 
-_DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
+_DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _SAMPLE_ROWS = 4 * limits.TITLE_ROWS
 _BATCH_ROWS = 2_000
 
@@ -55,7 +56,8 @@ def _layout(data: bytes, wanted: Wanted) -> tuple[str, list[Record]]:
             start, found = find_header([row for _, row in top], wanted)
             width = len(top[start][1])
             even = Counter(len(row) for _, row in top)[width] / len(top)
-            options.append(((found, width > 1, even), delimiter, top[start:]))
+            # Any sentence has spaces, so they win only where no other delimiter does as well.
+            options.append(((found, width > 1 and delimiter != " ", width > 1, even), delimiter, top[start:]))
     if not options:
         raise UserError("There are no rows in this file. Export it again.")
     return max(options, key=lambda option: option[0])[1:]
@@ -67,7 +69,7 @@ def _read_regular(data: bytes, delimiter: str, header: Record, wanted: list[int]
     names = [str(position) for position in range(len(titles))]
     lines = data.count(b"\n") + (not data.endswith(b"\n"))
     check_rows(lines - line)
-    if not wanted or (b'"' in data and f'{delimiter} "'.encode() in data):
+    if not wanted or delimiter == " " or (b'"' in data and f'{delimiter} "'.encode() in data):
         return None
     try:
         table = pyarrow.csv.read_csv(
@@ -96,6 +98,20 @@ def _read_regular(data: bytes, delimiter: str, header: Record, wanted: list[int]
     return table.columns, kept + line + 1
 
 
+def _refuse_swallowed_rows(batch: list[Record], delimiter: str, width: int) -> None:
+    """Two stray quotation marks make one cell of all that lies between them."""
+    for line, row in batch:
+        for cell in (cell for cell in row if "\n" in cell and delimiter != " "):
+            if all(text.count(delimiter) == width - 1 > 1 for text in _whole_lines(row, cell, delimiter)):
+                message = "A quotation mark opens a cell that takes in the rows below it. Remove it, or close it."
+                raise UserError(Problem(message, place=f"line {line}"))
+
+
+def _whole_lines(row: list[str], cell: str, delimiter: str) -> list[str]:
+    """The lines after the first that a cell runs over, as they would be without its quotation marks."""
+    return delimiter.join(row[row.index(cell) :]).split("\n")[1:]
+
+
 def _read_irregular(data: bytes, delimiter: str, header: Record, wanted: list[int]) -> Body:
     width = max(position for position, title in enumerate(header[1]) if title.strip()) + 1
     chunks: list[list[pa.Array]] = [[] for _ in wanted]
@@ -110,6 +126,7 @@ def _read_irregular(data: bytes, delimiter: str, header: Record, wanted: list[in
                 )
                 raise UserError(Problem(message, place=f"line {line}"))
             lines.append(line)
+        _refuse_swallowed_rows(batch, delimiter, width)
         check_rows(len(lines))
         cells = list(zip(*(row for _, row in batch), strict=False))
         for column, position in zip(chunks, wanted, strict=True):
@@ -127,16 +144,28 @@ def _decimal(delimiter: str, sample: list[Record]) -> str | None:
     return None if shown or delimiter == ";" else "point"
 
 
+def _has_row_names(sample: list[Record]) -> bool:
+    """Rows that merely end in a delimiter have an empty last cell."""
+    return len({row[0] for _, row in sample}) == len(sample) > 1 and any(row[-1].strip() for _, row in sample)
+
+
 def read_delimited(path: Path, file: str, wanted: Wanted, encoding: str | None) -> Table:
     # Old Windows programs end a file with Ctrl-Z.
     data = read_text(path, encoding).encode().rstrip(b"\x1a")
     if b"\0" in data:
         raise UserError("This holds bytes that are not text. Give it the ending of its format, or set `encoding`.")
+    if data.lstrip()[:1] == b"<" and re.match(rb"(?i)\s*<(!doctype|html|table|\?xml|meta)", data):
+        raise UserError("This is a web page or XML, whatever its name says. Open it in Excel, and save it as .xlsx.")
     delimiter, top = _layout(data, wanted)
-    header = [tidy_label(title) for title in top[0][1]]
+    last = surplus_rows([row for _, row in top[1:3]])
+    sample, titles = top[last + 1 :], top[0][1]
+    # R's write.table gives the column of row names no place in the header.
+    if sample and {len(row) for _, row in sample} == {len(titles) + 1} and _has_row_names(sample):
+        titles = ["", *titles]
+    header, above = list(map(tidy_label, titles)), (top[last][0], titles)
     chosen = positions(header, wanted)
-    columns, lines = _read_regular(data, delimiter, top[0], chosen) or _read_irregular(data, delimiter, top[0], chosen)
-    decimal = _decimal(delimiter, top[1:])
+    columns, lines = _read_regular(data, delimiter, above, chosen) or _read_irregular(data, delimiter, above, chosen)
+    decimal = _decimal(delimiter, sample)
     reading = f"separated by {_DELIMITERS[delimiter]}" + ", with decimal commas" * (decimal == "comma")
     reading += f", header on line {top[0][0]}" * (top[0][0] > 1)
     cells = {position: Cells(column) for position, column in zip(chosen, columns, strict=True)}

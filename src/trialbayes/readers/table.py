@@ -23,6 +23,8 @@ class Cells:
     text: pa.ChunkedArray | None = None
     stored: Array | None = None  # NaN where the cell is not a number
     labels: dict[str, str] = field(default_factory=dict)  # value labels, by the `label_key` of their code
+    # Why some cells may not mean what they hold, and which. COLUMN in the words stands for the column's name.
+    doubts: dict[str, Array] = field(default_factory=dict)
 
     @classmethod
     def of(cls, values: Sequence[object]) -> "Cells":
@@ -45,6 +47,7 @@ class Cells:
             None if self.text is None else self.text.take(pa.array(rows, mask=absent)),
             None if self.stored is None else np.where(absent, np.nan, self.stored[rows]),
             self.labels,
+            {why: which[rows] & ~absent for why, which in self.doubts.items()},
         )
 
 
@@ -79,7 +82,19 @@ def positions(header: Sequence[str], wanted: Wanted) -> list[int]:
     if len(header) > limits.COLUMNS:
         raise UserError(f"There are {len(header):,} columns, and the limit is {limits.COLUMNS:,}. Export fewer.")
     keys = {label_key(name) for name in (header if wanted is None else wanted)}
-    return [position for position, title in enumerate(header) if title and label_key(title) in keys]
+    chosen = [position for position, title in enumerate(header) if title and label_key(title) in keys]
+    return sorted({*chosen, *(form for position in chosen if (form := form_status(header, position)))})
+
+
+def form_status(header: Sequence[str], position: int) -> int | None:
+    """For one of REDCap's checkboxes, the column that says whether its form was filled in."""
+    later = range(position + 1, len(header)) if "___" in header[position] else ()
+    return next((at for at in later if header[at].endswith("_complete")), None)
+
+
+def surplus_rows(first: Sequence[Sequence[str]]) -> int:
+    """How many of the rows below the header belong to it. Qualtrics adds each question's words, and its code."""
+    return next((n for n, row in enumerate(first[:2], 1) if any(cell.startswith('{"ImportId"') for cell in row)), 0)
 
 
 def check_rows(count: int) -> None:
@@ -98,5 +113,7 @@ def find_header(top: Sequence[Sequence[str]], wanted: Wanted) -> tuple[int, int]
         return found.index(max(found)), max(found)
     filled = [sum(bool(cell.strip()) for cell in row) for row in top]
     usual = max(Counter(filter(None, filled)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
-    first = next((index for index, count in enumerate(filled) if count >= 0.8 * usual), 0)
+    # R and pandas leave the column of row names without a title.
+    enough = min(0.8 * usual, max(usual - 1, 2))
+    first = next((index for index, count in enumerate(filled) if count >= enough), 0)
     return first, found[first] if first < len(found) else 0

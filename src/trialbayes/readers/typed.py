@@ -1,7 +1,10 @@
 """Formats whose columns have names and types: Stata, SPSS, SAS and Parquet."""
 
+import mmap
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,37 +13,46 @@ import pyarrow as pa
 
 from trialbayes.core.errors import UserError
 from trialbayes.core.labels import label_key, number_label, tidy_label
+from trialbayes.readers.stored_dates import as_shown
 from trialbayes.readers.table import Cells, Table, Wanted, check_rows, positions
 
 STATISTICAL = {
     ".dta": ("read_dta", "Stata"),
     ".sav": ("read_sav", "SPSS"),
     ".zsav": ("read_sav", "SPSS"),
+    ".por": ("read_por", "SPSS"),
     ".sas7bdat": ("read_sas7bdat", "SAS"),
-    ".xpt": ("read_xport", "SAS transport"),
+    ".xpt": ("read_xport", "SAS"),
 }
+_MEMBER = b"HEADER RECORD*******MEMB"
+Loader = Callable[[list[int]], list[Cells]]
 
 
-def _table(file: str, names: list[str], wanted: Wanted, load: Callable[[list[str]], list[Cells]], kind: str) -> Table:
+def typed_table(file: str, names: list[str], wanted: Wanted, load: Loader, kind: str) -> Table:
     header = list(map(tidy_label, names))
     chosen = positions(header, wanted) or [0]
-    columns = load([names[position] for position in chosen])
+    columns = load(chosen)
     empty = np.logical_and.reduce([cells.empty() for cells in columns])
     if empty.any():
-        empty = np.logical_and.reduce([cells.empty() for cells in load(names)])
+        # A column that cannot be read is not one that the study uses.
+        with suppress(Exception):
+            for cells in load([position for position in range(len(names)) if position not in chosen]):
+                empty &= cells.empty()
         columns = [cells.take(np.flatnonzero(~empty)) for cells in columns]
     return Table(file, header, dict(zip(chosen, columns, strict=True)), np.flatnonzero(~empty) + 1, reading=kind)
 
 
-def _from_arrow(column: pa.ChunkedArray) -> Cells:
+def from_arrow(column: pa.ChunkedArray) -> Cells:
     column.validate(full=True)
     kind = column.type
     if pa.types.is_dictionary(kind):
-        return _from_arrow(column.cast(kind.value_type))
+        return from_arrow(column.cast(kind.value_type))
     if pa.types.is_float32(kind) or pa.types.is_decimal(kind):
         # By way of its digits, a single-precision 0.3 becomes 0.3 and not 0.30000001.
         column = column.cast(pa.string())
-    elif pa.types.is_nested(kind) or pa.types.is_duration(kind):
+    elif pa.types.is_duration(kind):
+        return Cells(stored=column.to_numpy() / np.timedelta64(1, "D"))
+    elif pa.types.is_nested(kind):
         return Cells.of([None if cell is None else str(cell) for cell in column.to_pylist()])
     elif not (pa.types.is_floating(kind) or pa.types.is_integer(kind)):
         return Cells(column.cast(pa.string()))
@@ -54,16 +66,15 @@ def read_parquet(path: Path, file: str, wanted: Wanted) -> Table:
 
     with ParquetFile(path) as source:
         check_rows(source.metadata.num_rows)
-        return _table(
-            file,
-            source.schema_arrow.names,
-            wanted,
-            lambda names: [_from_arrow(source.read([name]).column(0)) for name in names],
-            "Parquet",
-        )
+        names = source.schema_arrow.names
+
+        def load(chosen: list[int]) -> list[Cells]:
+            return [from_arrow(source.read([names[position]]).column(0)) for position in chosen]
+
+        return typed_table(file, names, wanted, load, "Parquet")
 
 
-def _value_labels(labels: dict[Any, Any]) -> dict[str, str]:
+def value_labels(labels: dict[Any, Any]) -> dict[str, str]:
     return {
         label_key(code if isinstance(code, str) else number_label(float(code))): tidy_label(label)
         for code, label in labels.items()
@@ -75,41 +86,56 @@ def _format_name(sas_format: str | None) -> str:
     return (sas_format or "").upper().rstrip("0123456789.")
 
 
+def _check_transport_file(path: Path) -> None:
+    """This format does not say how many rows it has, so the library reads on to the end, whatever lies there."""
+    if path.stat().st_size % 80:
+        raise UserError("A transport file is made of 80-byte records, so this one is cut short. Copy it again.")
+    with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        if content.find(_MEMBER) != content.rfind(_MEMBER):
+            raise UserError("This transport file holds more than one data set. Export each to a file of its own.")
+
+
 def read_statistical(path: Path, file: str, wanted: Wanted, encoding: str | None, catalog: str | None) -> Table:
     """The library turns special and user-defined missing codes into gaps."""
     import pyreadstat
 
-    function, kind = STATISTICAL[path.suffix.lower()]
-
-    # This format does not say how many rows it has, so the library cannot tell that some are lost.
-    if function == "read_xport" and path.stat().st_size % 80:
-        raise UserError("A transport file is made of 80-byte records, so this one is cut short. Copy it again.")
+    function, package = STATISTICAL[path.suffix.lower()]
+    if function == "read_xport":
+        _check_transport_file(path)
 
     def read(**options: Any) -> Any:
-        return getattr(pyreadstat, function)(str(path), encoding=encoding, output_format="dict", **options)
+        reader = partial(getattr(pyreadstat, function), str(path), output_format="dict", **options)
+        if function == "read_por":
+            return reader()
+        try:
+            return reader(encoding=encoding)
+        except UnicodeDecodeError:
+            # Transport files, and old ones of any package, do not name their encoding.
+            return reader(encoding=encoding or "cp1252")
 
     _, about = read(metadataonly=True)
     check_rows(about.number_rows or 0)
-    labels = about.variable_value_labels
+    labels, names = about.variable_value_labels, about.column_names
     if catalog:
         formats = pyreadstat.read_sas7bcat(catalog, encoding=encoding, output_format="dict")[1].value_labels
         formats = {_format_name(name): values for name, values in formats.items()}
         labels = {name: formats.get(_format_name(used), {}) for name, used in about.original_variable_types.items()}
 
     def cells(name: str, values: list[Any]) -> Cells:
-        # A date is stored as a number too, but arrives as a date.
-        is_number = isinstance(next((value for value in values if value is not None), None), float)
-        number = pa.float32() if about.readstat_variable_types[name] == "float" else pa.float64()
-        found = _from_arrow(pa.chunked_array([pa.array(values, number if is_number else None)]))
-        return replace(found, labels=_value_labels(labels.get(name, {})))
+        kind = {"string": pa.string(), "float": pa.float32()}.get(about.readstat_variable_types[name], pa.float64())
+        found = from_arrow(pa.chunked_array([pa.array(values, kind)]))
+        if found.stored is not None:
+            found = as_shown(found.stored, package, about.original_variable_types[name] or "") or found
+        return replace(found, labels=value_labels(labels.get(name, {})))
 
-    def load(names: list[str]) -> list[Cells]:
+    def load(chosen: list[int]) -> list[Cells]:
         # The library gives Python objects, several times the size of the numbers, so a wide file is read in parts.
-        step = max(1, 26_000_000 // (about.number_rows or path.stat().st_size // (8 * len(about.column_names)) or 1))
+        step = max(1, 26_000_000 // (about.number_rows or path.stat().st_size // (8 * len(names)) or 1))
         loaded = []
-        for start in range(0, len(names), step):
-            values, _ = read(usecols=names[start : start + step])
-            loaded += [cells(name, values.pop(name)) for name in names[start : start + step]]
+        for start in range(0, len(chosen), step):
+            part = [names[position] for position in chosen[start : start + step]]
+            values, _ = read(usecols=part, disable_datetime_conversion=True)
+            loaded += [cells(name, values.pop(name)) for name in part]
         return loaded
 
-    return _table(file, about.column_names, wanted, load, kind)
+    return typed_table(file, names, wanted, load, package)

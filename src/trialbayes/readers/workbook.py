@@ -1,75 +1,105 @@
 """Excel and OpenDocument workbooks."""
 
-import re
+import io
 import zipfile
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, ZipError
 
 from trialbayes.core import limits
-from trialbayes.core.errors import UserError, listing, nearest
+from trialbayes.core.errors import Problems, UserError, listing, nearest
 from trialbayes.core.labels import label_key, number_label, tidy_label
-from trialbayes.readers.table import Cells, Table, Wanted, find_header, positions
+from trialbayes.readers import sheet_markup
+from trialbayes.readers.table import Cells, Table, Wanted, find_header, positions, surplus_rows
 
 Grid = list[list[Any]]
 
 
-def _check_size(path: Path) -> None:
-    """A sheet is loaded as the rectangle that holds all its cells, however few they are."""
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as book:
-        if sum(part.file_size for part in book.infolist()) > limits.WORKBOOK_BYTES:
-            raise UserError(
-                f"The limit for a workbook is {limits.WORKBOOK_BYTES // 10**6} MB unpacked. Save it as CSV."
-            )
-        for name in (name for name in book.namelist() if "worksheets/" in name):
-            with book.open(name) as part:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
-            width = sum((letter - 64) * 26**power for power, letter in enumerate(corner[1][::-1])) if corner else 0
-            if corner and width * int(corner[2]) > limits.WORKBOOK_CELLS:
-                raise UserError(
-                    f"A sheet reaches to cell {(corner[1] + corner[2]).decode()}, and the limit is "
-                    f"{limits.WORKBOOK_CELLS:,} cells. Delete what lies beyond the data, or save the sheet as CSV."
-                )
+@dataclass(frozen=True)
+class _Sheet:
+    content: Any  # the library's
+    merged: list[sheet_markup.Merge]
+    start: int  # the header's row
+    found: int  # how many of the wanted columns it has
+
+
+def _open(path: Path) -> CalamineWorkbook:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as book:
+            if sum(part.file_size for part in book.infolist()) > limits.WORKBOOK_BYTES:
+                most = limits.WORKBOOK_BYTES // 10**6
+                raise UserError(f"The limit for a workbook is {most} MB unpacked. Save it as CSV.")
+    try:
+        return CalamineWorkbook.from_path(path)
+    except ZipError:
+        # The library is stricter than Excel about a zip's own records, which packing it anew puts right.
+        with zipfile.ZipFile(path) as book, zipfile.ZipFile(packed := io.BytesIO(), "w") as copy:
+            for name in book.namelist():
+                copy.writestr(name, book.read(name))
+        return CalamineWorkbook.from_filelike(io.BytesIO(packed.getvalue()))
 
 
 def _texts(row: list[Any]) -> list[str]:
     return [tidy_label(number_label(cell) if isinstance(cell, float) else str(cell)) for cell in row]
 
 
-def _choose(book: CalamineWorkbook, wanted: Wanted, name: str | None, merged: bool) -> tuple[Any, int]:
-    """The sheet that holds most of the wanted columns, and its header's row."""
-    names = [title for title in book.sheet_names if name is None or label_key(title) == label_key(name)]
-    if name and not names:
-        raise UserError(f"There is no sheet '{name}'. {nearest(name, book.sheet_names)}")
-    best, most = list[tuple[Any, int]](), 0
-    for title in names:
-        sheet = book.get_sheet_by_name(title, load_merged_cells=merged)
-        top = list(map(_texts, sheet.to_python(skip_empty_area=False, nrows=4 * limits.TITLE_ROWS)))
-        start, found = find_header(top, wanted)
-        if any(map(any, top)) and found >= most:
-            best, most = [*best * (found == most), (sheet, start)], found
+def _spread_down(grid: Grid, merged: list[sheet_markup.Merge]) -> Grid:
+    """A cell merged down several rows is shown in all of them, but stored in the first."""
+    for (first, column), (last, _) in merged:
+        for row in grid[first + 1 : last + 1]:
+            if column < len(row):
+                row[column] = grid[first][column]
+    return grid
+
+
+def _look_at(book: CalamineWorkbook, path: Path, name: str, wanted: Wanted) -> _Sheet | None:
+    sheet_markup.check_extent(path, name)
+    is_open_document = path.suffix.lower() == ".ods"
+    content = book.get_sheet_by_name(name, load_merged_cells=not is_open_document)
+    merged = sheet_markup.markup(path, name).merged if is_open_document else content.merged_cell_ranges
+    grid = _spread_down(content.to_python(skip_empty_area=False, nrows=4 * limits.TITLE_ROWS), merged)
+    top = list(map(_texts, grid))
+    return _Sheet(content, merged, *find_header(top, wanted)) if any(map(any, top)) else None
+
+
+def _choose(book: CalamineWorkbook, path: Path, wanted: Wanted, name: str | None) -> _Sheet:
+    """The sheet that holds most of the wanted columns. Another that cannot be read is no obstacle."""
+    titles = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    if name and not any(label_key(title) == label_key(name) for title in titles):
+        raise UserError(f"There is no sheet '{name}'. {nearest(name, titles)}")
+    sheets, problems = list[_Sheet](), Problems()
+    for title in (title for title in titles if name is None or label_key(title) == label_key(name)):
+        with problems.gather():
+            sheets += filter(None, [_look_at(book, path, title, wanted)])
+    most = max((sheet.found for sheet in sheets), default=0)
+    if most < 2:
+        problems.raise_any()
+    best = [sheet for sheet in sheets if sheet.found == most]
     if not best:
         raise UserError("There are no rows here. Check the file and `sheet`.")
     if len(best) > 1:
-        raise UserError(f"The rows could be on any of {listing(s.name for s, _ in best)}. Say which with `sheet`.")
+        raise UserError(f"The rows could be on any of {listing(s.content.name for s in best)}. Say which with `sheet`.")
     return best[0]
 
 
+def _cells(grid: Grid, rows: list[int], position: int, marks: sheet_markup.Markup) -> Cells:
+    values = [grid[row][position] for row in rows]
+    cells = Cells.of([value.value if isinstance(value, CellError) else value for value in values])
+    return replace(cells, doubts={why: np.isin(rows, where) for why, where in marks.doubts(position).items()})
+
+
 def read_workbook(path: Path, file: str, wanted: Wanted, sheet_name: str | None) -> Table:
-    _check_size(path)
-    with CalamineWorkbook.from_path(path) as book:
-        sheet, start = _choose(book, wanted, sheet_name, merged=path.suffix.lower() != ".ods")
-        grid: Grid = sheet.to_python(skip_empty_area=False)
-    # A cell merged down several rows is shown in all of them, but stored in the first.
-    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
-        for row in grid[first + 1 : last + 1] if first > start and column < len(grid[0]) else ():
-            row[column] = grid[first][column]
-    header = _texts(grid[start])
-    rows = [index for index in range(start + 1, len(grid)) if any(str(cell).strip() for cell in grid[index])]
-    cells = {position: Cells.of([grid[row][position] for row in rows]) for position in positions(header, wanted)}
-    reading = f"sheet '{sheet.name}'" + f", header in row {start + 1}" * (start > 0)
+    with _open(path) as book:
+        sheet = _choose(book, path, wanted, sheet_name)
+        grid: Grid = sheet.content.to_python(skip_empty_area=False, preserve_errors=True)
+    # Judged first, since a row of nothing but merged cells is the lower half of the one above it.
+    rows = [index for index in range(sheet.start + 1, len(grid)) if any(str(cell).strip() for cell in grid[index])]
+    header = _texts(_spread_down(grid, sheet.merged)[sheet.start])
+    rows = rows[surplus_rows([_texts(grid[row]) for row in rows[:2]]) :]
+    marks = sheet_markup.markup(path, sheet.content.name)
+    cells = {position: _cells(grid, rows, position, marks) for position in positions(header, wanted)}
+    reading = f"sheet '{sheet.content.name}'" + f", header in row {sheet.start + 1}" * (sheet.start > 0)
     return Table(file, header, cells, np.array(rows, int) + 1, reading=reading)

@@ -123,7 +123,7 @@ class Names:
         starts = [".".join(parts[:length]) + "." for length in range(len(parts), 0, -1)]
         # Only names that begin alike are compared, since a large study has tens of thousands.
         near = next(filter(None, ([n for n in self.known if n.startswith(start)] for start in starts)), self.known)
-        advice = nearest(name, near) + " Every name is in results/report/numbers.json."
+        advice = nearest(name, near, most=12) + " Every name is in results/report/numbers.json."
         if reason := next((self.withheld[start[:-1]] for start in starts if start[:-1] in self.withheld), ""):
             raise UserError(f"'{name}' is withheld. {reason} {advice}")
         raise UserError(f"Nothing is called '{name}'. {advice}")

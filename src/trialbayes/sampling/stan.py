@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import re
 import tempfile
 import threading
@@ -21,6 +22,7 @@ from trialbayes.core.scale import Array
 from trialbayes.families.model import NUISANCE_SD, Model
 from trialbayes.priors.mixture import Mixture
 from trialbayes.sampling.coordinates import Coordinates
+from trialbayes.sampling.toolchain import ON_WINDOWS, environment_of
 
 CHAINS = 4
 
@@ -59,6 +61,9 @@ class Program:
 
     def __init__(self, found: dict[str, str], threads: int = 1) -> None:
         self.version, self.threads = found["version"], threads
+        if ON_WINDOWS:
+            # The program finds its libraries on the PATH.
+            os.environ.update(environment_of(found))
         self.executable = CmdStanModel(exe_file=found["program"])
         self.slots = threading.Semaphore(threads)
 
@@ -99,7 +104,7 @@ class Sampler:
             try:
                 yield data
             except (RuntimeError, ValueError) as error:
-                said = "".join(path.read_text() for path in Path(folder).rglob("*.txt"))
+                said = "".join(path.read_text(errors="replace") for path in Path(folder).rglob("*.txt"))
                 if _NUMERICAL_FAILURE.search(said):
                     raise StanError(str(error)) from error
                 # A full disk or a killed process must fail the job, not become a withheld or different result.

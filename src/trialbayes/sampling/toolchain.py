@@ -15,6 +15,7 @@ from trialbayes.core.errors import UserError
 from trialbayes.core.files import shipped
 
 CMDSTAN_VERSION = "2.39.0"
+ON_WINDOWS = sys.platform == "win32"
 
 
 def cache_folder() -> Path:
@@ -27,34 +28,13 @@ def cache_folder() -> Path:
     return folder
 
 
-def _say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
-
-
-def _install(prefix: Path) -> None:
-    import asyncio
-
-    import rattler
-
-    async def solve_and_install() -> None:
-        packages = [f"cmdstan =={CMDSTAN_VERSION}", "cxx-compiler", "make"]
-        records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
-        await rattler.install(records, prefix, cache_dir=prefix.parent / "packages", show_progress=True)
-
-    _say(f"Fetching CmdStan {CMDSTAN_VERSION} and a compiler from conda-forge: about 210 MB, once.")
-    shutil.rmtree(prefix, ignore_errors=True)
-    try:
-        asyncio.run(solve_and_install())
-    except Exception as error:
-        raise UserError(
-            f"CmdStan could not be fetched: {error}\nRun once where there is a network, or set CMDSTAN to the folder "
-            "of your own CmdStan, 2.37 or later."
-        ) from None
-
-
 def _version(cmdstan: Path) -> str:
     makefile = cmdstan / "makefile"
-    found = re.search(r"^CMDSTAN_VERSION := (\S+)", makefile.read_text(), re.MULTILINE) if makefile.is_file() else None
+    found = (
+        re.search(r"^CMDSTAN_VERSION := (\S+)", makefile.read_text("utf-8"), re.MULTILINE)
+        if makefile.is_file()
+        else None
+    )
     if not found:
         raise UserError(
             f"CMDSTAN names '{cmdstan}', which holds no CmdStan. Correct it, or unset it to have one fetched."
@@ -66,15 +46,40 @@ def provide_toolchain(own_cmdstan: str) -> dict[str, str]:
     """Where CmdStan is, its version, and the `prefix` of its compiler where that is not the system's."""
     if own_cmdstan:
         # A CmdStan from conda links only with its own environment's compiler.
-        around = Path(own_cmdstan).absolute().parent.parent
-        own_prefix = str(around) if (around / "conda-meta").is_dir() else ""
+        around = Path(own_cmdstan).absolute().parents[:3]
+        own_prefix = next((str(folder) for folder in around if (folder / "conda-meta").is_dir()), "")
         return {"cmdstan": own_cmdstan, "version": _version(Path(own_cmdstan)), "prefix": own_prefix}
     prefix = cache_folder() / f"cmdstan-{CMDSTAN_VERSION}"
     with FileLock(f"{prefix}.lock"):
         if not (prefix / "complete").exists():
-            _install(prefix)
+            from trialbayes.sampling.channel import install
+
+            shutil.rmtree(prefix, ignore_errors=True)
+            install(CMDSTAN_VERSION, prefix)
             (prefix / "complete").touch()
-    return {"cmdstan": str(prefix / "bin/cmdstan"), "version": CMDSTAN_VERSION, "prefix": str(prefix)}
+    return {"cmdstan": str(_tool_folders(prefix)[0] / "cmdstan"), "version": CMDSTAN_VERSION, "prefix": str(prefix)}
+
+
+def _tool_folders(prefix: Path) -> list[Path]:
+    """Where conda puts programs. On Windows the first also has the libraries that a Stan program loads."""
+    names = ("Library/bin", "Library/mingw-w64/bin", "Library/usr/bin") if ON_WINDOWS else ("bin",)
+    return [prefix / name for name in names]
+
+
+def environment_of(toolchain: dict[str, str]) -> dict[str, str]:
+    """What activating its conda environment would set."""
+    variables = {"CMDSTAN": toolchain["cmdstan"]}
+    if toolchain["prefix"]:
+        folders = _tool_folders(Path(toolchain["prefix"]))
+        variables |= {"PATH": os.pathsep.join([*map(str, folders), os.environ.get("PATH", "")]), "MAKE": "make"}
+        # By its name alone, since make would take a Windows path's backslashes for escapes.
+        compilers = (path.name for folder in folders for path in sorted(folder.glob(f"*-g++{_ending()}")))
+        variables["CXX"] = next(compilers, "g++" if ON_WINDOWS else "clang++")
+    return variables
+
+
+def _ending() -> str:
+    return ".exe" * ON_WINDOWS
 
 
 def _compile(toolchain: dict[str, str], program: Path) -> None:
@@ -82,13 +87,8 @@ def _compile(toolchain: dict[str, str], program: Path) -> None:
 
     from cmdstanpy import compile_stan_file
 
-    environment = {"CMDSTAN": toolchain["cmdstan"]}
-    if toolchain["prefix"]:
-        tools = Path(toolchain["prefix"]) / "bin"
-        environment["PATH"] = f"{tools}{os.pathsep}{os.environ.get('PATH', '')}"
-        environment["CXX"] = str(min(tools.glob("*-g++"), default=tools / "clang++"))
-    _say("Compiling the Stan program: about a minute, once.")
-    with tempfile.TemporaryDirectory(dir=program.parent) as folder, patch.dict(os.environ, environment):
+    print("Compiling the Stan program: about a minute, once.", file=sys.stderr, flush=True)
+    with tempfile.TemporaryDirectory(dir=program.parent) as folder, patch.dict(os.environ, environment_of(toolchain)):
         source = Path(shutil.copytree(shipped("stan"), Path(folder) / "stan"))
         try:
             built = compile_stan_file(source / "trial.stan", stanc_options={"include-paths": [str(source)]})
@@ -99,7 +99,7 @@ def _compile(toolchain: dict[str, str], program: Path) -> None:
 
 def provide_program(toolchain: dict[str, str]) -> Path:
     name = digest_value([digest_path(shipped("stan")), toolchain])[:16]
-    program = cache_folder() / "programs" / name / "trial"
+    program = cache_folder() / "programs" / name / f"trial{_ending()}"
     program.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{program}.lock"):
         if not program.exists():

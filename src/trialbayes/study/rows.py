@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from trialbayes.core import limits
 from trialbayes.core.labels import label_key
-from trialbayes.core.settings import Label, OneOrMore, Settings
+from trialbayes.core.settings import Label, OneOrMore, Settings, Value
 from trialbayes.core.where import Where
 
 
@@ -31,7 +31,7 @@ class DataFile(Settings):
     data: Label | None = None
     """The file of participant rows, relative to the study folder."""
     sheet: Label | None = None
-    """The sheet of a workbook, by name. Needed where several sheets hold the columns."""
+    """The sheet of a workbook, or the data frame in an R file, by name. Needed where several hold the columns."""
     encoding: Label | None = None
     """The encoding of a file that is in neither Unicode nor Western European Windows, such as `cp1251`."""
     catalog: Label | None = None
@@ -61,10 +61,27 @@ class DataFile(Settings):
 class Join(DataFile):
     data: Label
     """A further file, with one row a participant, whose columns are added to the trial's rows."""
-    by: Label | None = None
-    """The column that identifies a participant in both files. By default the trial's `id`."""
-    take: OneOrMore[Label] = []
-    """The only columns to take from this file. Needed where both files have a column and disagree."""
+    by: Label | Annotated[dict[Label, Label], Field(min_length=1, max_length=1)] | None = None
+    """The column that identifies a participant, by default `id`. Where its names differ, `{here: there}`."""
+    take: dict[Label, Label] | OneOrMore[Label] = []
+    """The only columns to take from this file, or `{old: new}` to rename them. Needed where the files disagree."""
+
+    def key_names(self, identifier: str | None) -> tuple[str, str]:
+        """Of the matching column, in the trial's own file and in this one."""
+        return next(iter(self.by.items())) if isinstance(self.by, dict) else (str(self.by or identifier),) * 2
+
+    @property
+    def taken(self) -> dict[str, str]:
+        """Each one's name in this file, by its new name."""
+        pairs = self.take.items() if isinstance(self.take, dict) else zip(self.take, self.take, strict=True)
+        return {new: old for old, new in pairs}
+
+    @field_validator("take")
+    @classmethod
+    def _each_new_name_once(cls, take: dict[str, str] | list[str]) -> dict[str, str] | list[str]:
+        if isinstance(take, dict) and len({*map(label_key, take.values())}) < len(take):
+            raise ValueError("Two columns are given the same new name. Rename one.")
+        return take
 
 
 class Derived(Settings):
@@ -119,15 +136,15 @@ class Rows(DataFile):
     """The column that identifies a participant, who may then appear only once."""
     cluster: Label | None = None
     """The column of clusters, only where clusters were randomised."""
-    missing: dict[Label, OneOrMore[Label]] | OneOrMore[Label] = []
+    missing: dict[Label, OneOrMore[Value]] | OneOrMore[Value] = []
     """Further codes for a missing value: a list for all columns, or a list under each column's name."""
     dates: Literal["day_first", "month_first"] | None = None
     """How to read a date such as `01/02/2024`. Needed only where the column leaves it open."""
     read_as: dict[Label, Literal["codes", "labels"]] = {}
-    """For a column whose value labels are themselves numbers, which of the two is meant."""
+    """For a column whose value labels are numbers, which is meant. `codes` also takes doubtful cells as stored."""
     join: OneOrMore[Join] = []
     """Further files to join by participant."""
-    recode: dict[Label, Annotated[dict[Label, Label], Field(min_length=1)]] = {}
+    recode: dict[Label, Annotated[dict[Value, Value], Field(min_length=1)]] = {}
     """For each column, old labels and what they become. Every other key then speaks of the new ones."""
     derive: Annotated[dict[Label, Derived], Field(max_length=limits.DERIVED)] = {}
     """New columns by name."""

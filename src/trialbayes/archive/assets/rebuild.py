@@ -15,8 +15,8 @@ def main() -> int:
     here = Path(__file__).resolve().parent
     manifest = json.loads((here / "manifest.json").read_text(encoding="utf-8"))
     major, minor = map(int, manifest["software"]["Python"].split(".")[:2])
-    if sys.version_info < (major, minor):
-        sys.exit(f"This package needs Python {major}.{minor} or later. Start rebuild.py with such a one.")
+    if not (major, minor) <= sys.version_info < (3, 14):
+        sys.exit(f"This package needs a Python from {major}.{minor} to 3.13. Start rebuild.py with such a one.")
     python = here / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     folders = (here / f"rebuilt-{number}".removesuffix("-1") for number in itertools.count(1))
     keep = next(folder for folder in folders if not folder.exists())
