@@ -54,7 +54,7 @@ def test_it_runs_as_a_module_beside_another_workflows_config(study, built):
 
 def test_a_second_run_or_an_archive_waits_for_the_first(copy):
     with lock_of(copy.root):
-        for words in (["run", "--dry-run"], ["archive", "a.zip"]):
+        for words in (["run"], ["archive", "a.zip"]):
             assert "Another run is at work" in copy.command(*words).stderr
 
 

@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 from studies import CHECKOUT
 
 from trialbayes.cli.init import init
+from trialbayes.core import limits
 from trialbayes.core.errors import UserError
 from trialbayes.study.reference import generated_files
 from trialbayes.study.schema import schema_of
@@ -84,7 +85,7 @@ def test_a_rule_of_the_users_own_makes_the_data(trial):
     trial.study.write("Snakefile", f"{Path('Snakefile').read_text()}\n{rule}")
     trial.rows("arm,y\na,1\na,0\n", "north.csv").rows("arm,y\nb,1\nb,0\n", "south.csv").keys("event: 1")
     trial.file(Path("config/trials/trial.yaml").read_text().replace("data/rows", "derived/pooled"))
-    assert "derived/pooled.csv does not exist yet" in trial.check()
+    assert "Not checked: derived/pooled.csv" in trial.check() and "No problems found" not in trial.check()
     for size in (2, 3):
         assert trial.study.run(FLOW) == {"clean:trial/main/primary"}
         assert [row["n"] for row in json.loads(Path(FLOW).read_text())["tables"]["observed"]] == [2, size]
@@ -137,3 +138,21 @@ def test_the_schemas_accept_the_examples_and_refuse_an_unknown_key(kind):
         block = next(iter(content["outcomes"].values())) if kind == "trial" else content
         block["unheard_of"] = 1
         assert not validator.is_valid(json.loads(json.dumps(content, default=str)))
+
+
+def bounds_in(schema):
+    """Those that limit a size, which leaves out shares and pairs."""
+    for key, value in schema.items() if isinstance(schema, dict) else enumerate(schema):
+        if isinstance(value, dict | list):
+            yield from bounds_in(value)
+        elif key in ("maximum", "maxItems", "maxProperties", "maxLength") and value > 2:
+            yield int(value)
+
+
+def test_the_manual_lists_every_limit():
+    table = (CHECKOUT / "docs/data.md").read_text(encoding="utf-8").partition("## Limits")[2]
+    units = {"": 1, " kB": 10**3, " MB": 10**6, " GB": 10**9}
+    listed = {int(n.replace(",", "")) * units[unit] for n, unit in re.findall(r"(\d[\d,]*)( [kMG]B)?", table)}
+    in_code = {value for name, value in vars(limits).items() if name.isupper()}
+    in_code |= {*bounds_in([schema_of(kind) for kind in ("config", "trial", "calculator", "design")])}
+    assert in_code - listed == set()

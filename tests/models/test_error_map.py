@@ -33,7 +33,7 @@ SHORTFALLS = [
         "likely arm takes Miettinen and Nurminen's off the truth.",
     ),
     Shortfall(
-        r"binary totals; (15 v 45|45 v 15), .*, margin .*; frequentist claims",
+        r"binary totals; 45 v 15, .*, margin risk difference .*; frequentist claims",
         0.0005,
         "An arm of 15 has so few possible outcomes that the error rate moves in steps.",
     ),

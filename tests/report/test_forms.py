@@ -11,7 +11,7 @@ import lxml.html
 import pytest
 from pypdf import PdfReader
 
-from trialbayes.plan.documents import public_report
+from trialbayes.archive.public import public_results
 from trialbayes.plan.whole import Plan
 
 QUESTIONS = {
@@ -203,12 +203,12 @@ def test_the_pdf_embeds_its_fonts(built):
     assert all(re.match(r"/[A-Z]{6}\+(Libertinus|DejaVu)", font) for font in fonts)
 
 
-def test_the_public_report_leaves_out_single_participants(built):
-    replaced = public_report(Plan.of(built.root).jobs)
-    assert set(replaced) == {f"results/report/report.{form}" for form in ("html", "pdf", "docx")}
+def test_the_public_report_leaves_out_single_participants(built, tmp_path, monkeypatch):
+    monkeypatch.chdir(built.root)
+    public = public_results(Plan.of(built.root), [], tmp_path)["results/report/report.html"].parent
     pictures = [path.read_bytes() for path in (built.root / "results/figures/individuals").rglob("*.png")]
     heading = "Figures that show single participants"
-    for folder, shows in ((built.report, True), (built.root / "results/work/public", False)):
+    for folder, shows in ((built.report, True), (public, False)):
         with zipfile.ZipFile(folder / "report.docx") as file:
             assert any(file.read(name) in pictures for name in file.namelist()) == shows
         assert (heading in (folder / "report.html").read_text(encoding="utf-8")) == shows

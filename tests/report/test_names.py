@@ -16,6 +16,7 @@ from ruamel.yaml import YAML
 from studies import StudyFolder
 
 from trialbayes.core.errors import UserError
+from trialbayes.core.tables import unguarded
 
 ESTIMATE = "{type: estimate, measure: hazard_ratio, event_is: bad, estimate: 0.75, interval: [0.55, 1.02], level: 0.95"
 BENEFIT = "eolia.death.ECMO.risk_ratio.minimal.p_benefit"
@@ -90,12 +91,16 @@ def test_latex_sets_every_number_and_stops_on_an_unknown_one(built, numbers, tmp
 def test_the_workbook_holds_every_table_and_no_formula(built):
     book = CalamineWorkbook.from_path(built.report / "tables.xlsx")
     assert len(book.sheet_names) > 15
-    for path in (built.root / "results/tables").iterdir():
+    for path in (built.root / "results/tables").glob("*.csv"):
         with path.open(encoding="utf-8", newline="") as stream:
             lines = list(csv.reader(stream))
         for line, row in zip(lines, book.get_sheet_by_name(path.stem).to_python(), strict=True):
             for text, cell in zip(line, row, strict=True):
-                assert float(text) == pytest.approx(cell, rel=1e-14) if isinstance(cell, float) else text == str(cell)
+                assert (
+                    float(text) == pytest.approx(cell, rel=1e-14)
+                    if isinstance(cell, float)
+                    else unguarded(text) == str(cell)
+                )
     effects = book.get_sheet_by_name("effects").to_python()
     assert {"=1+1", "50%", "1"} <= {cell for row in effects for cell in row}
     with zipfile.ZipFile(built.report / "tables.xlsx") as file:

@@ -109,12 +109,18 @@ def test_a_table_edited_by_hand_is_rebuilt(built):
     assert built.run("tables") == {"tables"} and tables(built) == before
 
 
-def test_a_failed_run_names_the_cause_and_leaves_no_old_table(built):
-    path = built.root / "data/trial.csv"
+def test_a_slip_in_the_data_stops_the_run_before_anything_is_removed(built):
+    path, before = built.root / "data/trial.csv", tables(built)
     path.write_text(path.read_text().replace(",0.0\n", ",O\n", 1))
     done = built.command("run", "tables")
     assert done.returncode and "Traceback" not in done.stderr
-    assert "data/trial.csv" in done.stderr.split("Exiting because")[-1] and "'O'" in done.stderr
+    assert "data/trial.csv" in done.stderr and "'O'" in done.stderr and "Nothing was changed" in done.stderr
+    assert tables(built) == before and "P(benefit)" not in done.stdout
+
+
+def test_a_failed_job_is_named_last_and_leaves_no_old_table(built):
+    done = built.command("run", "tables", env=os.environ | {"CMDSTAN": "nowhere"})
+    assert done.returncode and done.stderr.splitlines()[-1].startswith("CMDSTAN names 'nowhere'")
     assert not (built.root / "results/tables").exists()
 
 

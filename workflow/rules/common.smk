@@ -15,7 +15,7 @@ ENVIRONMENT = "../envs/trialbayes.yaml"
 # -P keeps a study's own files from being imported in place of a library.
 RUN = "{params.python:q} -P -m trialbayes.steps {params.request:q} {threads}"
 if PREFIX != ".":
-    RUN = "cd {PREFIX:q} && " + RUN
+    RUN = f'cd "{PREFIX}" && {RUN}'
 REPORT_TEXTS = shipped("workflow") / "report"
 
 

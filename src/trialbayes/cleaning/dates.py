@@ -80,5 +80,6 @@ def _half_converted(texts: list[str], both: Array) -> Array:
     is_text = np.array([bool(_YEAR_LAST.fullmatch(text)) for text in texts], bool)
     # Text that it could have read in its own order would not be left.
     was_left = is_text.any() and np.isnan(both[is_text]).any(axis=1).all()
-    could_swap = all(int(parts["d"]) <= 12 for parts in converted if parts)
+    days = [int(parts["d"]) for parts in converted if parts]
+    could_swap = len(days) > 2 and max(days) <= 12
     return np.array([bool(was_left and could_swap and p and int(p["d"]) != int(p["m"])) for p in converted], bool)

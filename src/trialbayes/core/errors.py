@@ -62,5 +62,5 @@ def listing(names: Iterable[object], most: int = 12) -> str:
 def nearest(name: str, valid: Iterable[str], most: int = 200) -> str:
     """A closing sentence that suggests the name of which this is a misspelling, or else lists them."""
     by_folded = {option.casefold(): option for option in valid}
-    close = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.75)
+    close = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.75 if len(name) > 3 else 0.6)
     return f"Did you mean '{by_folded[close[0]]}'?" if close else f"Choose from {listing(by_folded.values(), most)}."

@@ -1,7 +1,7 @@
 """What happens around one run: before anything is removed, while jobs start, and when the last has ended."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import chdir
 from pathlib import Path
 
@@ -33,6 +33,7 @@ class CurrentRun:
         self._settings = settings_texts(root)
         self.plan = Plan.of(root)
         self._lock = lock_of(root)
+        self._in_doubt: list[Job] = []
 
     def lock(self) -> None:
         try:
@@ -58,8 +59,10 @@ class CurrentRun:
             raise UserError(*problems.found, "Nothing was changed: results/ is as the last run left it.")
         problems.raise_any()
 
-    def start(self, ledger: Ledger) -> None:
+    def start(self, ledger: Ledger, awaited: Collection[str] = ()) -> None:
+        """`awaited` are files that the user's own rules will make, and that may or may not come out the same."""
         ledger.remove_outdated(self.keeper)
+        self._in_doubt = ledger.downstream_of(awaited)
         # A killed job leaves its drafts, and a log would be taken for this run's.
         for folder in (DRAFTS, WORK / "logs", WORK / "requests"):
             shutil.rmtree(self.root / folder, ignore_errors=True)
@@ -69,7 +72,12 @@ class CurrentRun:
 
     def make_way(self, job: Job) -> None:
         """Snakemake empties a job's outputs as it starts it, whoever has written there since."""
-        remove_results(self.keeper, job.receipt, job.outputs.values())
+        jobs = [job]
+        # Not sooner, so that a rule that fails costs nothing. No later, so that no old report lies beside new tables.
+        if job in self._in_doubt:
+            jobs, self._in_doubt = self._in_doubt, []
+        for each in jobs:
+            remove_results(self.keeper, each.receipt, each.outputs.values())
 
     def finish(self, outdated: Iterable[str]) -> list[str]:
         """Removes what has gone stale since the start, and says what changed."""

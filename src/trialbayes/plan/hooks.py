@@ -100,11 +100,12 @@ class _Hooks:
         if not is_starting:
             return
         remade = {str(name) for job in dag.needrun_jobs() if not self._ours(job) for name in job.output}
-        if awaited := outdated | self._inner(remade):
-            ledger = self.run.ledger(awaited)
+        awaited = outdated | self._inner(remade)
         self.run.validate(ledger, awaited)
         self._has_started = True
-        self.run.start(ledger)
+        self.run.start(ledger, awaited)
+        # It remembers the files that have just been removed.
+        self.workflow.iocache.clear()
         _wrap(dag, "register_running", self._register_running)
 
     def _ours(self, job: Any) -> list[Any]:

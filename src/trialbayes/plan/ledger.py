@@ -73,6 +73,14 @@ class Ledger:
                 outdated.update(job.outputs.values())
         return found
 
+    def downstream_of(self, files: Collection[str]) -> list[Job]:
+        found, reached = [], set(files)
+        for job in self.jobs:
+            if reached.intersection(job.inputs.values()):
+                found.append(job)
+                reached.update(job.outputs.values())
+        return found
+
     def remove_outdated(self, keeper: Keeper) -> None:
         """What is stale or no longer planned, so that a partial or failed run leaves no old number behind."""
         if not (self.root / _RECEIPTS).exists():

@@ -19,6 +19,7 @@ from cmdstanpy import CmdStanModel
 
 from trialbayes.core.digests import derive_seed
 from trialbayes.core.scale import Array
+from trialbayes.core.stops import full_disk
 from trialbayes.families.model import NUISANCE_SD, Model
 from trialbayes.priors.mixture import Mixture
 from trialbayes.sampling.coordinates import Coordinates
@@ -108,7 +109,7 @@ class Sampler:
                 if _NUMERICAL_FAILURE.search(said):
                     raise StanError(str(error)) from error
                 # A full disk or a killed process must fail the job, not become a withheld or different result.
-                raise OSError(f"Stan stopped unexpectedly. Is {Path(folder).parent} full? {error}") from error
+                raise OSError(full_disk(Path(folder), error) or f"Stan stopped unexpectedly. {error}") from error
 
     def log_density(self, prior: Mixture, coordinates: Coordinates, z: Array) -> float:
         """Up to a constant."""
