@@ -40,17 +40,18 @@ def old_excel(path, grid=GRID, shown="General"):
     book.save(path)
 
 
+def text_cell(words, more=""):
+    return f'<table:table-cell {more} office:value-type="string"><text:p>{words}</text:p></table:table-cell>'
+
+
 def open_document(path, grid=GRID, shown=None):
     """A cell may be given as its own XML."""
 
     def cell(value, is_last):
         if isinstance(value, str):
-            return (
-                value
-                if "<" in value
-                else f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
-            )
-        return f'<table:table-cell office:value-type="{"percentage" if shown and is_last else "float"}" office:value="{value}"/>'
+            return value if "<" in value else text_cell(value)
+        kind = "percentage" if shown and is_last else "float"
+        return f'<table:table-cell office:value-type="{kind}" office:value="{value}"/>'
 
     rows = ("".join(cell(value, n == len(row)) for n, value in enumerate(row, 1)) for row in grid)
     spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
@@ -101,7 +102,7 @@ def two_rows_a_person(path):
 
 
 def arms_merged_in_open_document(path):
-    first = '<table:table-cell table:number-rows-spanned="20" office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    first = text_cell("{}", 'table:number-rows-spanned="20"')
     rows = ([n, first.format(arm) if n % 20 == 1 else "<table:covered-table-cell/>", y] for n, arm, y in GRID[1:])
     open_document(path, [GRID[0], *rows])
 
