@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from trialbayes.core.request import Request
+from trialbayes.core.tables import unguarded
 from trialbayes.plan.current_run import CurrentRun
 
 CHECKOUT = Path(__file__).parents[1]
@@ -62,6 +63,7 @@ class StudyFolder:
         labels = dict.fromkeys(["trial", "outcome", "variant", "arm", "versus", "prior", "published"], str)
         path = self.root / f"results/tables/{name}.csv"
         table = pd.read_csv(path, dtype=labels, keep_default_na=False, na_values=[""])
+        table = table.map(lambda cell: unguarded(cell) if isinstance(cell, str) else cell)
         for column, value in where.items():
             table = table[table[column] == value]
         return table

@@ -93,13 +93,44 @@ def test_a_manuscript_cannot_carry_a_withheld_number_out(small, tmp_path):
     assert "paper.md, line 1" in study.build("report").command("archive", "a.zip").stderr
 
 
-def test_two_trial_files_on_the_same_rows_are_judged_together(study, monkeypatch):
+def withheld(study, monkeypatch):
     monkeypatch.chdir(study.root)
-    outcomes = {"score": {"type": "continuous", "column": "score", **WEAK, "factors": ["sex"]}}
-    study.trial(outcomes, rows(), name="all")
-    study.trial(outcomes, name="pp", data="data/all.csv", arm={"column": "arm", "control": 0}, where={"pp": "Y"})
-    found = {(piece.trial, piece.kind) for piece in withheld_pieces(Plan.of(study.root))}
-    assert found == {("pp", "results"), ("pp", "baseline table")}
+    return {(p.trial, p.outcome or p.column, p.kind) for p in withheld_pieces(Plan.of(study.root))}
+
+
+def score(column="score", **keys):
+    return {"type": "continuous", "column": column, **WEAK, **keys}
+
+
+def test_two_trial_files_on_the_same_rows_are_judged_together(study, monkeypatch):
+    study.trial({"y": score(factors=["sex"])}, rows().drop(columns="pp"), name="all")
+    study.write("data/flags.csv", rows()[["id", "pp"]].to_csv(index=False))
+    keys = {"data": "data/all.csv", "arm": {"column": "arm", "control": 0}, "id": "id", "where": {"pp": "Y"}}
+    study.trial({"y": score("SCORE", factors=["sex"])}, name="pp", join={"data": "data/flags.csv"}, **keys)
+    assert withheld(study, monkeypatch) == {("pp", "y", "results"), ("pp", "sex", "baseline figures")}
+
+
+def test_a_derived_change_is_judged_with_its_sources(study, monkeypatch):
+    table = rows().assign(base=lambda t: (t["score"] + t["id"]).where(t["id"] != 7))
+    outcomes = {"y": score(covariates=["base"]), "gain": score("gain")}
+    study.trial(outcomes, table, derive={"gain": {"change": "score", "from": "base"}})
+    assert withheld(study, monkeypatch) == {("trial", "base", "baseline figures")}
+
+
+def test_a_worst_case_gives_away_the_extremes(study, monkeypatch):
+    table = rows().assign(score=lambda t: t["score"].where(t["id"] > 7), ill=lambda t: t["ill"].where(t["id"] > 7))
+    worst = {"missing_outcomes": "worst_case"}
+    study.trial({"y": score(**worst), "ill": {"type": "binary", "column": "ill", **EVENT, **worst}}, table)
+    assert withheld(study, monkeypatch) == {("trial", "y", "results")}
+
+
+def test_in_a_long_file_only_the_same_cells_are_compared(study, monkeypatch):
+    long = pd.concat([rows().assign(visit="early", score=lambda t: t["id"] % 7), rows().assign(visit="late")])
+    outcomes = {"all": score(visits={"column": "visit", "levels": ["early", "late"]})}
+    study.trial(outcomes | {"pp": score(where={"visit": "late", "pp": "Y"})}, long, id="id")
+    apart = {"early": score(where={"visit": "early"}), "late": score(where={"visit": "late", "pp": "Y"})}
+    study.trial(apart, long, name="apart", id="id")
+    assert withheld(study, monkeypatch) == {("trial", "pp", "results")}
 
 
 @given(st.lists(st.lists(st.booleans(), min_size=9, max_size=9), min_size=1, max_size=4))

@@ -160,9 +160,11 @@ def test_a_data_frame_from_r(trial, name):
     shutil.copy(Path(__file__).parent / "files" / name, "data")
     for outcome in ("event: TRUE", "column: coded, event: Yes"):
         assert trial.keys(outcome, data=name).events() == [(8, 19), (4, 20)]
-    keys = "derive: {y2: {time: seen, from: start}, y3: {time: local, from: start}}"
-    data = trial.keys("column: y2, covariates: [y3, stay], factors: town", keys, kind="continuous", data=name).clean()
-    assert data.outcome["y"].tolist() == data.covariates["y3"].tolist() == list(range(2, 82, 2))
+    keys = "derive: {y2: {time: seen, from: start}}"
+    data = trial.keys("column: y2, covariates: stay, factors: town", keys, kind="continuous", data=name).clean()
+    assert data.outcome["y"].tolist() == list(range(2, 82, 2))
+    trial.keys("column: y2", keys.replace("seen", "local"), kind="continuous", data=name).stops("no zone")
+    assert trial.keys('column: coded, event: Yes, no_event: [No, ""]', data=name).events() == [(8, 19), (4, 20)]
     assert (data.covariates["stay"][2], data.factors["town"].names) == (1.5, ["Genève", "Zürich", "(missing)"])
 
 
@@ -176,7 +178,15 @@ def test_a_percentage_is_not_read_as_its_hundredth(trial, write, name):
 
 @pytest.mark.parametrize(
     ("shown", "stops"),
-    [("#,##0,", True), ('"Yes";"Yes";"No"', True), ("#,##0.0", False), ('0" %"', False), ("0.0\\%", False)],
+    [
+        ("#,##0,", True),
+        ('0;"missing";0', True),
+        ('0;-0;"-"', False),
+        ('"Yes";"Yes";"No"', True),
+        ("#,##0.0", False),
+        ('0" %"', False),
+        ("0.0\\%", False),
+    ],
 )
 def test_other_formats(trial, shown, stops):
     excel("data/a.xlsx", shown=shown)

@@ -92,6 +92,44 @@ def test_a_flag_that_is_y_or_blank(trial):
     assert len(trial.keys("column: t", 'where: {y: {not: ""}}', kind="continuous").clean().arm) == 11
 
 
+@pytest.mark.parametrize("stray", ["N", "Yes", "?"])
+def test_a_stray_value_does_not_make_blanks_gaps(trial, stray):
+    with_columns(trial, y=["Y"] * 11 + [stray] + [""] * 28).keys("event: Y").stops("line 1")
+
+
+@pytest.mark.parametrize("ending", ["dta", "sav"])
+def test_a_special_missing_code_is_no_blank(trial, ending):
+    trial.rows("")
+    rows = pd.DataFrame({"arm": ARM, "y": pd.Series([1.0] * 10 + [np.nan] * 22 + [9.0] * 8, dtype=object)})
+    if ending == "dta":
+        pyreadstat.write_dta(rows.replace(9.0, "a"), "data/a.dta", missing_user_values={"y": ["a"]})
+    else:
+        pyreadstat.write_sav(rows.astype({"y": float}), "data/a.sav", missing_ranges={"y": [9]})
+    assert trial.keys('event: 1, no_event: [""]', data=f"a.{ending}").events() == [(5, 16)] * 2
+
+
+@pytest.mark.parametrize(("listed", "known"), [(10, 20), (32, 16)])
+def test_whom_a_joined_file_lacks_is_blank_only_in_a_list_of_events(trial, listed, known):
+    flags = pd.DataFrame({"id": range(40), "y": ["Y"] * 10 + [""] * 30})
+    with_columns(trial, id=range(40)).rows(flags[:listed].to_csv(index=False), "more.csv")
+    assert trial.keys('event: Y, no_event: [""]', "id: id\njoin: {data: data/more.csv}").events() == [(5, known)] * 2
+
+
+@pytest.mark.parametrize(("code", "lowest", "highest"), [(99, 0, 52), (-99, -74, 48), (-1, 0, 51), (999, 1, 730)])
+def test_a_code_that_is_heaped_just_beyond_the_values(code, lowest, highest):
+    assert filler_numbers(np.append(np.linspace(lowest, highest, 50).round(), [code] * 10), []) == [code]
+
+
+def test_exposure_that_is_known_only_with_events(trial):
+    with_columns(trial, y=[0, 0, 1, 2] * 10, t=["", "", 1, 2] * 10).keys("exposure: t", kind="count").stops("no time")
+
+
+def test_a_key_that_no_variant_uses_is_refused(trial):
+    with_columns(trial, y=SCORES).keys("imputation: {imputations: 5}", kind="continuous").stops("does nothing")
+    variant = "imputation: {imputations: 5}, variants: {filled: {missing_outcomes: impute}}"
+    assert len(trial.keys(variant, kind="continuous").clean().arm) == 40
+
+
 def test_counts_with_a_blank_for_none(trial):
     with_columns(trial, y=["1", "2", "3", "1", "", "", "", ""] * 5).keys(kind="count").stops("Nobody has a count of 0")
     assert trial.keys("", 'recode: {y: {"": 0}}', kind="count").clean().outcome["y"].mean() == 35 / 40
@@ -101,7 +139,7 @@ def test_counts_with_a_blank_for_none(trial):
 def test_survivors_with_no_time(trial, with_time):
     status = [1] * 20 + [0] * 20
     with_columns(trial, y=status, t=SCORES[: 20 + with_time] + [""] * (20 - with_time))
-    trial.keys("event: 1, time: t", kind="survival").stops(f"{20 - with_time} of the 20 who are censored have no time")
+    trial.keys("event: 1, time: t", kind="survival").stops(f"{20 - with_time} of the 20 with no event have no time")
     with_columns(trial, y=status, t=["", *SCORES[1:-2], "", ""]).clean()
     assert sum(trial.flow["missing_outcome"].values()) == 3
 

@@ -229,7 +229,7 @@ def test_nothing_written_holds_a_participant_or_a_path(built, pdf_text):
 
 def test_the_same_results_give_the_same_bytes_in_another_folder(built, study):
     shutil.copytree(built.root, study.root, dirs_exist_ok=True)
-    for folder in ("report", "work/public"):
+    for folder in "report":
         shutil.rmtree(study.root / "results" / folder)
     ran = study.run("report")
     assert ran == {"write_report:report", "write_report:work/public", "export_numbers", "write_manuscript"}

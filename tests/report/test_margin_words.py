@@ -73,3 +73,18 @@ def test_the_summary_tells_of_a_withheld_ratio_and_of_added_halves(study):
     text = report_words(study.quickly().trial({name: o | {"priors": ["weak"]} for name, o in outcomes.items()}))
     assert "Withheld: the frequentist odds ratio in trial: none." in text
     assert "its estimate has 0.5 added to each cell" in text
+
+
+def test_an_interval_that_ends_at_no_effect_has_no_critical_prior(study):
+    study.trial({"y": estimate("hazard_ratio", 0.7, 0.49, 1.0, priors=["flat"])})
+    assert "Critical prior interval" not in report_words(study)
+
+
+def test_a_sparse_subgroup_claims_no_more_than_the_same_table_does_alone(study):
+    one = pd.DataFrame({"arm": np.repeat([0, 1], [100, 300]), "y": 1 * np.isin(np.arange(400), [0, 1, 100])})
+    rows = pd.concat([one.assign(sex="F"), one.assign(sex="M", y=1 * (np.arange(400) % 9 == 0))])
+    outcome = {"type": "binary", **simulated.KEYS["binary"], "margin": 2.0, "priors": ["at_margin"]}
+    outcomes = {"split": outcome | {"subgroups": ["sex"]}, "alone": outcome | {"where": {"sex": "F"}}}
+    study.quickly().trial(outcomes, rows).build()
+    alone = study.row("effects", outcome="alone", prior="frequentist", measure="odds_ratio")
+    assert study.row("subgroups", category="F", prior="frequentist")["upper"] == approx(alone["upper"])

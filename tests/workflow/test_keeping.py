@@ -97,7 +97,11 @@ def test_the_users_files_stay_until_they_are_in_the_way_and_then_move_aside(buil
     own = ["tables/mine.xlsx", "tables/submitted/t.csv", "figures/trials/other/y/primary/forest_edited.svg"]
     for name in own:
         built.write(f"results/{name}", name)
-    assert built.run() == set() and not (built.root / "set-aside").exists()
+    among_the_records = [
+        built.write(f"results/work/{name}/mine.json", "{}") for name in ("logs", "requests", "receipts")
+    ]
+    assert built.run() == set() and all(path.exists() for path in among_the_records)
+    assert not (built.root / "set-aside").exists()
     built.write("results/report/report.docx", "report/report.docx")
     set_up(built, ratio=0.7).run("tables")
     (aside,) = (built.root / "set-aside").glob("2*")
@@ -134,6 +138,35 @@ def test_a_rule_of_the_users_may_read_config(built):
     built.write("workflow/Snakefile", SNAKEFILE + 'print(config["colour"])\n')
     built.run("tables", "--config", "colour=teal")
     assert "teal" in built.last.stdout
+
+
+@pytest.mark.parametrize("change", ["no record", "another command", "edited by hand"])
+def test_data_that_a_rule_made_are_made_again_unless_known_to_be_current(built, change):
+    shutil.rmtree(built.root / ".snakemake")
+    if change == "no record":
+        shutil.rmtree(set_up(built, people=30).root / "results")
+    elif change == "another command":
+        built.write("workflow/Snakefile", SNAKEFILE.replace("cp {input}", "head -31 {input} >"))
+    else:
+        built.write("derived/rows.csv", ROWS[:20].to_csv(index=False))
+    before = (built.root / "derived/rows.csv").read_bytes()
+    assert built.command("archive", "a.zip").returncode
+    built.run("tables")
+    assert built.row("effects", trial="trial", prior="flat")["n"] == (40 if change == "edited by hand" else 30)
+    assert (before in files(built.root).values()) == (change != "another command")
+
+
+def test_a_rule_that_fails_costs_no_result(built):
+    before = files(built.root / "results/report")
+    built.write("workflow/Snakefile", SNAKEFILE.replace("cp {input}", "exit 1; cp {input}"))
+    for _ in range(2):
+        assert built.command("run").returncode and files(built.root / "results/report") == before
+
+
+def test_a_rule_that_reads_one_table_is_told_to_name_the_folder(built):
+    rule = 'rule mine:\n    input: "results/tables/effects.csv"\n    output: "mine"\n    shell: "cp {input} mine"\n'
+    built.write("workflow/Snakefile", SNAKEFILE + rule)
+    assert 'Give "results/tables" as the input' in built.command("run", "mine").stderr
 
 
 def test_a_dry_run_changes_no_file_and_takes_no_lock(built):
@@ -200,7 +233,7 @@ def test_text_stays_text(study):
     study.quickly().trial({"y": counts(0, 1, 0, 1, counts=arms, priors=["flat"])}, arm={"control": "=1+1"})
     study.write("data/export {v2}.csv", ROWS.to_csv(index=False))
     study.trial(SCORE, name="rows", data="data/export {v2}.csv", arm={"column": "arm", "control": 0}).run("tables")
-    assert study.row("effects", trial="trial", measure="odds_ratio", prior="flat")["versus"] == "'=1+1"
+    assert ",'+drug,'=1+1," in (study.root / "results/tables/effects.csv").read_text()
     assert "+drug v =1+1" in study.last.stdout
     assert (study.table("effects", trial="rows")["lower"] < 0).all()
 

@@ -30,8 +30,6 @@ def _public_trial(trial: Trial, withheld: list[Piece]) -> Trial:
     if withheld:
         told = f"Left out of this public copy, because {WHY}: {joined(list(map(str, withheld)))}."
         keys["note"] = f"{trial.note} {told}".strip()
-    if any(piece.kind == BASELINE for piece in withheld):
-        keys["baseline"] = []
     return trial.model_copy(update=keys)
 
 
@@ -68,6 +66,8 @@ def _is_withheld(row: Row, withheld: list[Piece]) -> bool:
     names = {key: row.get(key, "") for key in ("trial", "outcome", "variant")}
     if row.get("measure") == "rmst_difference" or row.get("quantity") == "rmst":
         return Piece(MEANS, **names) in withheld
+    if "variable" in row:
+        return Piece(BASELINE, row["trial"], column=row["variable"]) in withheld
     return "subgroup" in row and Piece(SUBGROUPS, **names, column=row["subgroup"]) in withheld
 
 

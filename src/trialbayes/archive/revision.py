@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -130,7 +132,10 @@ def _edits(old: Any, new: Any, place: str = "") -> Iterator[str]:
         if place.endswith("priors") and [key for key in old if key in new] != [key for key in new if key in old]:
             yield f"{place}: in the order {_written(list(old))} → {_written(list(new))}"
     elif old != new:
-        yield f"{place}: {_written(old)[:200]} → {_written(new)[:200]}"
+        was, now = _written(old), _written(new)
+        alike = sum(1 for _ in takewhile(bool, map(eq, was, now)))
+        start = max(alike - 100, 0)
+        yield f"{place}: " + " → ".join("…" * bool(start) + text[start : start + 200] for text in (was, now))
 
 
 def _differing(old: dict[str, str], new: dict[str, str]) -> list[str]:

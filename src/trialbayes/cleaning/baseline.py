@@ -33,6 +33,17 @@ def _persons(chosen: Randomised, column: str) -> Persons:
     return Persons(everybody.sheet.keep(rows), everybody.person[rows], len(everybody.arm))
 
 
+def described(whole: Sheet, variable: Variable) -> tuple[Sheet, list[Array]]:
+    """The rows from which it is read, and for each arm the first of each participant's that has a value."""
+    chosen = select(whole, variable.where)
+    persons = _persons(chosen, variable.column)
+    known = np.flatnonzero(persons.sheet.column(variable.column).has_value())
+    is_first = np.zeros(len(persons.index), bool)
+    is_first[known[np.unique(persons.index[known], return_index=True)[1]]] = True
+    arm = chosen.population.arm[persons.index]
+    return persons.sheet, [is_first & (arm == code) for code in range(len(chosen.arms.names))]
+
+
 def variable_columns(variables: list[Variable]) -> list[str]:
     return [name for variable in variables for name in (variable.column, *variable.where)]
 

@@ -93,6 +93,10 @@ class Column:
     def is_numeric(self) -> bool:
         return not self._parsed[1].any()
 
+    def has_value(self) -> Array:
+        parsed, other = self._parsed
+        return other | ~np.isnan(parsed.values)
+
     def numbers(self) -> Array:
         values = self.all_numbers()
         named = [
@@ -121,8 +125,8 @@ class Column:
         if not self.is_vouched_for:
             self.refuse(
                 doubtful,
-                "This looks like a code for a missing answer. List it under `missing`, or if it is meant as it stands, "
-                f"say `read_as: {{{self.name}: codes}}`.",
+                "This looks like a code for a missing answer. If it is one, list it under `missing`. If it is a real "
+                f"value, say `read_as: {{{self.name}: codes}}`.",
             )
 
     def all_numbers(self) -> Array:

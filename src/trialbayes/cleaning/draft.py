@@ -41,7 +41,7 @@ class _Profile:
         keys = column.keys()
         different, levels = len(keys.drop_null().unique()), []
         if different <= min(limits.ARMS, len(keys) / 3):
-            found = column.categories()
+            found = column.categories(likely_gaps=True)
             counts = np.bincount(found.codes + 1, minlength=len(found.names) + 1)[1:]
             levels = [
                 _quoted(name) if count >= FEWEST else "…" for name, count in zip(found.names, counts, strict=True)

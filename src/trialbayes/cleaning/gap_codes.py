@@ -7,9 +7,10 @@ import numpy as np
 from trialbayes.core.scale import Array
 
 _NO_ANSWER = (
-    r"missing|unknown|refus(ed|al)|declined|skipped|(do ?n.t|do not|does ?n.t|does not) know|no (answer|response|data"
+    r"missing|unknown|refus(ed|al)|declined|skipped|(do ?n.t|do not|does ?n.t|does not) know|no (answer|data"
     r"|information)|not (applicable|available|done|recorded|asked|answered|known|reported|stated|assessed|collected"
-    r"|measured|given|evaluable)|prefers? not( to \w+)?|asked but unknown|inapplicable|lost to follow.up|^n/?a$|^dk$"
+    r"|measured|given|evaluable)|prefers? not( to \w+)?|asked but unknown|inapplicable|lost to follow.up"
+    r"|pending|^(n/?a|dk|[?-]+)$"
 )
 # HL7's flavours of null, which REDCap offers, and Castor's.
 _CAPTURE_CODES = re.compile(r"ni|unk|nask|asku|navu?|msk|inv|[np]inf|##user_missing_\d+##|missing \(.*\)")
@@ -25,13 +26,16 @@ def is_capture_code(key: str) -> bool:
     return bool(_CAPTURE_CODES.fullmatch(key))
 
 
-def _lies_apart(code: float, count: int, lowest: float, highest: float, is_labelled: bool) -> bool:
+def _lies_apart(code: float, count: int, is_heaped: bool, ends: tuple[float, float], is_labelled: bool) -> bool:
+    lowest, highest = ends
     gap, span = max(lowest - code, code - highest), highest - lowest
+    if is_heaped and (code < 0 <= lowest or gap >= max(2, span / 20)):
+        return True
     if code < 0 <= lowest:
         return is_labelled or gap > max(span / 2, 1) or code <= -77 or (code <= -7 and count > 1)
     if abs(code) < 10:
         return gap >= max(span, 3) and count > 2
-    return gap > span * (1 if count > 1 or abs(code) > 100 else 3)
+    return gap > span * (0.5 if count > 1 else 1 if abs(code) > 100 else 3)
 
 
 def filler_numbers(values: Array, labelled: list[float]) -> list[float]:
@@ -48,6 +52,8 @@ def filler_numbers(values: Array, labelled: list[float]) -> list[float]:
     # Small numbers beside the others belong with them, as −2 and −1 do beside 0.
     lowest, highest = others[0], others[-1]
     for at in sorted(suspects, key=lambda at: max(lowest - found[at], found[at] - highest)):
-        if not _lies_apart(found[at], counts[at], lowest, highest, found[at] in labelled and others[0] not in labelled):
+        beside = counts[(found >= lowest) & (found <= highest)][:: 1 if found[at] < lowest else -1][:3]
+        is_labelled = found[at] in labelled and others[0] not in labelled
+        if not _lies_apart(found[at], counts[at], counts[at] > 3 * beside.max(), (lowest, highest), is_labelled):
             lowest, highest = min(lowest, found[at]), max(highest, found[at])
     return [float(found[at]) for at in suspects if not lowest <= found[at] <= highest]

@@ -13,7 +13,7 @@ from trialbayes.core.columns import Categories
 from trialbayes.core.errors import Problems
 from trialbayes.core.labels import label_key
 from trialbayes.core.scale import Array
-from trialbayes.core.where import Where
+from trialbayes.core.where import Condition, Where
 from trialbayes.readers.mention import misnamed
 from trialbayes.readers.numbers import mask_of
 from trialbayes.study.rows import Arm
@@ -51,7 +51,8 @@ def select(whole: Sheet, where: Where) -> Randomised:
     has_arm = arms.codes >= 0
     if not has_arm.all():
         _check_unrandomised(sheet, ~has_arm)
-    notes, kept = _recode_notes(whole), in_trial.copy()
+    notes = [*_recode_notes(whole), *_bound_notes(whole, settings.where), *_bound_notes(trial, where)]
+    kept = in_trial.copy()
     kept[in_trial] = sifted.kept
     every_arm = np.empty(len(whole), int)
     every_arm[kept] = arms.codes
@@ -178,6 +179,16 @@ def _join_notes(sheet: Sheet) -> list[str]:
         if part.unused:
             notes.append(f"{own} has no row for {part.unused:,} of the people in {part.table.file}, who are left out.")
     return notes
+
+
+def _bound_notes(sheet: Sheet, where: Where) -> list[str]:
+    bounded = (n for n, c in where.items() if isinstance(c, Condition) and (c.above, c.below) != (None, None))
+    gaps = {name: int((~sheet.column(name).has_value()).sum()) for name in bounded}
+    return [
+        f"'{name}' is missing in {count:,} of the rows, which `where` leaves out."
+        for name, count in gaps.items()
+        if count
+    ]
 
 
 def _recode_notes(whole: Sheet) -> list[str]:

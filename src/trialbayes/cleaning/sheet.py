@@ -19,7 +19,7 @@ from trialbayes.readers.data_file import Source, read_data
 from trialbayes.readers.mention import misnamed
 from trialbayes.readers.numbers import mask_of
 from trialbayes.readers.table import Table, Wanted, form_status
-from trialbayes.study.rows import DataFile, Join, Rows
+from trialbayes.study.rows import DataFile, Derived, Join, Rows
 
 Value = TypeVar("Value")
 Reader = Callable[[Source, Wanted], Table]
@@ -94,7 +94,7 @@ class Sheet:
         here, there = join.key_names(self.settings.id)
         # A `by` that only the joined file has can only be meant to match `id`.
         if here == there and self.settings.id and not any(part.find(here) is not None for part in self.parts):
-            here = here if _for_column(self.settings.derive, here) else self.settings.id
+            here = here if self.derivation(here) else self.settings.id
         other.check_names(join.taken.values())
         for name, condition in conditions(join.where):
             other = other.keep(other.meets(name, condition))
@@ -127,21 +127,19 @@ class Sheet:
             return self
         return replace(self, rows=np.flatnonzero(mask) if self.rows is None else self.rows[mask])
 
-    def first_rows(self, person: Array) -> Array:
-        """Each participant's first row in the trial's own file, given each row's participant."""
-        first = np.unique(person, return_index=True)[1]
-        return first if self.rows is None else self.rows[first]
+    def derivation(self, name: str) -> Derived | None:
+        return _for_column(self.settings.derive, name)
 
     def check_names(self, names: Iterable[str]) -> None:
         problems = Problems()
         for name in names:
             with problems.gather():
-                self._holders(name)
+                self.holders(name)
         problems.raise_any()
 
-    def _holders(self, name: str) -> list[Part]:
+    def holders(self, name: str) -> list[Part]:
         holders = [part for part in self.parts if part.find(name) is not None]
-        derived = _for_column(self.settings.derive, name)
+        derived = self.derivation(name)
         if derived and holders:
             raise misnamed(name, f"{holders[0].table.file} has a column '{name}' already. Derive it under a new name.")
         if not derived and not holders:
@@ -153,13 +151,13 @@ class Sheet:
         return [part for part in holders if part.take] or holders
 
     def column(self, name: str) -> Column:
-        if holders := self._holders(name):
+        if holders := self.holders(name):
             column, *others = (self._raw(part, name) for part in holders)
             for other in others:
                 _check_agreement(column, other)
         else:
             if name not in self._derived:
-                rule = _for_column(self.settings.derive, name)
+                rule = self.derivation(name)
                 assert rule
                 cells, source = derive(rule, self.column, self.settings.dates), self.column(rule.sources[0])
                 self._derived[name] = Column(name, cells, source.table, source.rows, is_vouched_for=True)
@@ -173,7 +171,8 @@ class Sheet:
         rows = part.rows if self.rows is None else part.rows[self.rows]
         cells = part.table.cells[position]
         if self.rows is not None or part is not self.parts[0]:
-            cells = cells.take(rows)
+            # Where the file has blanks of its own, to be absent from it is something else.
+            cells = cells.take(rows).marked_missing((rows < 0) & cells.empty().any())
         codes = self.settings.missing
         missing = (_for_column(codes, name) or []) if isinstance(codes, dict) else codes
         read_as = _for_column(self.settings.read_as, name)
@@ -230,7 +229,7 @@ class Sheet:
             self.column(column).refuse(rows, message)
 
     def refuse_gaps(self, rows: Array, column: str, message: str) -> None:
-        rule = _for_column(self.settings.derive, column)
+        rule = self.derivation(column)
         source = self.column(rule.sources[0] if rule else column)
         declared = source.owners(source.missing)[source.spellings[0]] >= 0
         if "" not in source.missing:

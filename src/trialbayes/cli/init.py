@@ -73,9 +73,11 @@ def _place_of(data: Path, folder: Path) -> Path:
 
 def _keep_rows_from_git(folder: Path, kept: Path) -> None:
     """Where the folder has a `.gitignore` of its own, which is not ours to change."""
-    for name in ("data", "derived"):
+    for name in ("data", "derived", "results"):
         keep_from_git(folder / name)
-    print("\ndata/ and derived/ have a .gitignore of their own, which keeps participant rows out of git.")
+    print(
+        "\ndata/, derived/ and results/ each have a .gitignore of their own, which keeps participant rows out of git."
+    )
     if kept.parts[0] != "data":
         print(f"WARNING: git may take in {kept}. Move it to data/ and correct the trial file, or add it to .gitignore.")
 

@@ -8,17 +8,17 @@ FEWEST = 3
 _ALL_OF_IT = 1 - 1e-9
 
 
-def singles_out(groups: Array) -> bool:
-    """Whether totals over these groups can be added and subtracted to give a total over one person, or two.
+def singles_out(totals: Array) -> bool:
+    """Whether these totals can be added and subtracted to give a total over one value, or two.
 
-    Each row is a group, and says who is in it.
+    Each row is a total, and has the whole-number weight of each value in it.
     """
-    # People who are in the very same groups cannot be told apart.
-    packed = np.ascontiguousarray(np.packbits(groups, axis=0).T)
-    _, first, sizes = np.unique(packed.view(f"V{packed.shape[1]}"), return_index=True, return_counts=True)
-    _, values, axes = np.linalg.svd(groups[:, first].astype(float), full_matrices=False)
+    # Values that have the same weight in every total cannot be told apart.
+    weights = np.ascontiguousarray(totals.T, np.int8)
+    _, first, sizes = np.unique(weights.view(f"V{len(totals)}"), return_index=True, return_counts=True)
+    _, values, axes = np.linalg.svd(totals[:, first].astype(float), full_matrices=False)
     basis = axes[values > 1e-9]
-    # A total follows from the groups' if it lies in their span: if projecting it there keeps all of it.
+    # A total follows from these if it lies in their span: if projecting it there keeps all of it.
     kept = (basis**2).sum(axis=0)
     if (kept[sizes < FEWEST] > _ALL_OF_IT).any():
         return True

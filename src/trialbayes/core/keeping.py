@@ -39,15 +39,17 @@ class Keeper:
                 (path / own).unlink(missing_ok=True)
         if path.is_dir() and not path.is_symlink():
             for child in sorted(path.iterdir()):
-                self._set_aside(Path(name, child.name))
+                self.set_aside(Path(name, child.name))
             path.rmdir()
         elif os.path.lexists(path):
-            self._set_aside(Path(name))
+            self.set_aside(Path(name))
 
-    def _set_aside(self, name: Path) -> None:
-        places = (Path(f"{self._folder}_{n}".removesuffix("_1"), *name.parts[1:]) for n in count(1))
+    def set_aside(self, name: Path) -> None:
+        places = (
+            Path(f"{self._folder}_{n}".removesuffix("_1"), name.as_posix().removeprefix("results/")) for n in count(1)
+        )
         place = next(place for place in places if not os.path.lexists(self.root / place))
         keep_from_git(self.root / ASIDE)
         (self.root / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(self.root / name, self.root / place)
-        self.moved.append(f"Moved {name.as_posix()} to {place.as_posix()}, since it is not as trialbayes wrote it.")
+        self.moved.append(f"Moved {name.as_posix()} to {place.as_posix()}, since it may be yours or hold your edits.")

@@ -61,7 +61,8 @@ def opposed_measures(tables: Tables, scale: Scale, arm: str, versus: str) -> str
         return ""
     other = versus if favoured(main) == arm else arm
     opposed = [row for measure, row in rows.items() if measure.endswith("_difference") and favoured(row) == other]
-    if not opposed:
+    # Estimates on either side of no effect, none of them clear of it, do not disagree.
+    if not opposed or not any(side_of(row, scale.on(row["measure"]).null) for row in (main, *opposed)):
         return ""
     return (
         f"The measures point opposite ways: {result(main)} is on the side of {favoured(main)}, but "

@@ -210,5 +210,5 @@ def why_no_bayes_factor(ratio: bool) -> str:
     return (
         "A Bayes factor needs a prior that is somebody's hypothesis about the effect, which reference priors such as "
         f"flat and weak are not. Add one to `priors`, such as {example}, or `sceptical`, which needs `important` or "
-        "a `margin`."
+        "a `margin` on the measure of its priors."
     )

@@ -8,7 +8,7 @@ from scipy.special import chdtrc, fdtrc
 from trialbayes.core.digests import derive_seed
 from trialbayes.core.tables import Row
 from trialbayes.evidence.frequentist import by_profile, effect_row, fit_classically, frequentist_model
-from trialbayes.evidence.intervals import compare
+from trialbayes.evidence.intervals import compare, no_bolder_than_exact
 from trialbayes.evidence.marginals import Sampled
 from trialbayes.evidence.summary import against_margin
 from trialbayes.families.by_arm import model_effects
@@ -56,10 +56,17 @@ def raw_rows(outcome: Modelled, data: Dataset, column: str, level: float) -> Ite
         df = min(fit.df_along(np.append(row, np.zeros(model.size - len(axes)))) for row in differences)
         p_value = chdtrc(count - 1, statistic) if np.isinf(df) else fdtrc(count - 1, df, statistic / (count - 1))
         found = compare(model_effects(model, fit), "effect", (index + 1, 0))
+        arm, code = divmod(index, count)
+        own = model.data.take(model.data.subgroups[column].codes == code)
         if fit.profile:
-            arm, code = divmod(index, count)
-            own = model.data.take((model.data.subgroups[column].codes == code) & np.isin(model.data.arm, (0, arm + 1)))
-            found = by_profile(found, fit.profile(axes[index]), outcome.leaves_undefined(own), "margin" in labels)
+            is_undefined = outcome.leaves_undefined(own.take(np.isin(own.arm, (0, arm + 1))))
+            found = by_profile(found, fit.profile(axes[index]), is_undefined, "margin" in labels)
+        if (
+            "margin" in labels
+            and not (data.covariates or data.factors or data.group)
+            and (counts := outcome.two_by_two(own))
+        ):
+            found = no_bolder_than_exact(found, counts[arm + 1], counts[0])
         yield labels | effect_row(outcome, found, outcome.scale.measure, level) | {"interaction_p": p_value}
 
 

@@ -109,6 +109,10 @@ class Binary(Discrete):
         counts = [[events, n - events] for events, n in self.two_by_two(data)]
         return {"kind": "shares", "levels": ["Event", "No event"], "counts": counts}
 
+    @property
+    def has_fixed_extremes(self) -> bool:
+        return True
+
     def extremes(self, data: Dataset) -> tuple[float, float]:
         return 0, 1
 

@@ -17,6 +17,7 @@ from trialbayes.families.by_arm import ByArm
 from trialbayes.families.classical import ClassicalFit
 from trialbayes.families.dataset import Dataset
 from trialbayes.families.discrete import Discrete
+from trialbayes.families.events import check_follow_up
 from trialbayes.families.model import Model, Quantity
 from trialbayes.families.negative_binomial import NegativeBinomial
 from trialbayes.families.outcome import ArmTotal
@@ -104,6 +105,7 @@ class Count(Discrete):
         columns.refuse(
             exposure < 0, self.exposure, "Exposure cannot be negative. Correct it, or list it under `missing`."
         )
+        check_follow_up(columns, self.exposure, np.isnan(exposure), y)
         at_risk = exposure > 0
         columns.refuse(
             (y > 0) & ~at_risk, self.exposure, "This participant has events but no exposure. Give the exposure."

@@ -43,13 +43,27 @@ def read_events(
         f"This is not the `event`, and the column holds {listing(found)}. Correct it if it is a slip. Otherwise list "
         f"every value that is no event under `{rest_key}`, and every code for a gap under `missing`.{further_advice}",
     )
-    if not rest and not sizes[declared:].any():
+    # A few other values do not show that a blank is a gap. They may be slips in a column of flags.
+    if not rest and (labels.codes < 0).sum() >= 5 * sizes[declared:].sum():
         columns.refuse_gaps(
             labels.codes < 0,
             column,
-            f'Everybody with a value has the event. If a blank means that there was none, say `{rest_key}: [""]`.',
+            f'Hardly anybody with a value lacks the event. If a blank means no event, say `{rest_key}: [""]`.',
         )
     return np.where(labels.codes < 0, np.nan, labels.codes < len(event))
+
+
+def check_follow_up(columns: Columns, column: str, lacks: Array, y: Array) -> None:
+    """A time that is recorded only with an event, or only without, would leave the others out."""
+    for among, rest, whom in ((y == 0, y > 0, "with no event"), (y > 0, y == 0, "with an event")):
+        own, others = lacks[among], lacks[rest]
+        if len(own) and len(others) and (own.all() or own.sum() > 2) and own.mean() > 0.1 + 3 * others.mean():
+            columns.refuse_gaps(
+                lacks & among,
+                column,
+                f"{own.sum():,} of the {len(own):,} {whom} have no time here, and leaving them out would bias the "
+                "result. Give everybody's, up to their last contact.",
+            )
 
 
 def describe_events(known: Dataset) -> list[dict[str, Any]]:

@@ -171,6 +171,10 @@ class Ordinal(Discrete):
         if not np.ptp(data.outcome["y"][data.known]):
             raise UserError(f"Everyone has the same level of '{self.column}', so there is nothing to compare.")
 
+    @property
+    def has_fixed_extremes(self) -> bool:
+        return True
+
     def extremes(self, data: Dataset) -> tuple[float, float]:
         return 0, len(self.levels or ()) - 1
 

@@ -310,6 +310,10 @@ class Modelled(Outcome):
         """Each arm's events and participants, where the outcome is no more than that."""
         return []
 
+    @property
+    def has_fixed_extremes(self) -> bool:
+        return False
+
     def extremes(self, data: Dataset) -> tuple[float, float]:
         """The lowest and the highest outcome, for the best and the worst case."""
         return np.nanmin(data.outcome["y"]), np.nanmax(data.outcome["y"])

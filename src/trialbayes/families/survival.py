@@ -16,7 +16,7 @@ from trialbayes.families.by_arm import ByArm
 from trialbayes.families.classical import ClassicalFit, restricted_fit, with_sandwich
 from trialbayes.families.cox import Cox
 from trialbayes.families.dataset import Dataset
-from trialbayes.families.events import read_events
+from trialbayes.families.events import check_follow_up, read_events
 from trialbayes.families.kaplan_meier import Curve, at_risk, log_rank, merge_near_ties, round_times
 from trialbayes.families.model import Model, Quantity
 from trialbayes.families.outcome import Modelled
@@ -91,20 +91,8 @@ class Survival(Modelled):
         adam = self.column.upper() == "CNSR" and [*map(label_key, self.event)] == [label_key("0")]
         any_other = adam and columns.is_numeric(self.column)
         y = read_events(columns, self.column, self.event, self.censored, "censored", any_other, _COMPETING)
-        self._check_times_known(columns, y, np.isnan(time))
+        check_follow_up(columns, self.time, np.isnan(time), y)
         return {"y": np.where(np.isnan(time), np.nan, y), "time": time}
-
-    def _check_times_known(self, columns: Columns, y: Array, lacks_time: Array) -> None:
-        """A time that is recorded for one status alone would leave out the others, and bias every result."""
-        for status, whom in ((0, "who are censored"), (1, "with the event")):
-            own, others = lacks_time[y == status], lacks_time[y == 1 - status]
-            if len(own) and len(others) and (own.all() or own.sum() > 2) and own.mean() > 0.1 + 3 * others.mean():
-                columns.refuse_gaps(
-                    lacks_time & (y == status),
-                    str(self.time),
-                    f"{own.sum():,} of the {len(own):,} {whom} have no time, and leaving them out would bias the "
-                    "result. Give everybody the time of the event, or else of their last contact.",
-                )
 
     def check_data(self, data: Dataset) -> None:
         super().check_data(data)

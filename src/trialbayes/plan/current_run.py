@@ -61,13 +61,13 @@ class CurrentRun:
 
     def start(self, ledger: Ledger, awaited: Collection[str] = ()) -> None:
         """`awaited` are files that the user's own rules will make, and that may or may not come out the same."""
-        ledger.remove_outdated(self.keeper)
         self._in_doubt = ledger.downstream_of(awaited)
-        # A killed job leaves its drafts, and a log would be taken for this run's.
-        for folder in (DRAFTS, WORK / "logs", WORK / "requests"):
-            shutil.rmtree(self.root / folder, ignore_errors=True)
+        ledger.remove_outdated(self.keeper, spared=self._in_doubt)
+        shutil.rmtree(self.root / DRAFTS, ignore_errors=True)
         for job in self.plan.jobs:
             write_json(self.root / job.request, job.as_request())
+            # It would be taken for this run's.
+            (self.root / job.log).unlink(missing_ok=True)
         write_json(self.root / SETTINGS_RECORD, self._settings)
 
     def make_way(self, job: Job) -> None:
@@ -79,11 +79,11 @@ class CurrentRun:
         for each in jobs:
             remove_results(self.keeper, each.receipt, each.outputs.values())
 
-    def finish(self, outdated: Iterable[str]) -> list[str]:
+    def finish(self, outdated: Iterable[str], has_failed: bool) -> list[str]:
         """Removes what has gone stale since the start, and says what changed."""
         ledger, now = self.ledger(outdated), settings_texts(self.root)
-        reasons = [reason for job, reason in ledger.stale if ledger.receipts[job.receipt]]
-        ledger.remove_outdated(self.keeper)
+        reasons = [reason for job, reason in ledger.stale if ledger.receipts[job.receipt] and job not in self._in_doubt]
+        ledger.remove_outdated(self.keeper, spared=self._in_doubt * has_failed)
         shutil.rmtree(self.root / DRAFTS, ignore_errors=True)
         changes = [f"During the run, {reason}. The results that rest on it were removed." for reason in reasons[:1]]
         if edited := sorted(name for name in now | self._settings if now.get(name) != self._settings.get(name)):
@@ -92,7 +92,7 @@ class CurrentRun:
 
     def causes(self) -> list[str]:
         """What the jobs that failed said."""
-        logs = sorted((self.root / WORK / "logs").rglob("*.log"))
+        logs = filter(Path.is_file, (self.root / job.log for job in self.plan.jobs))
         return list(dict.fromkeys(filter(None, (log.read_text(encoding="utf-8").strip() for log in logs))))
 
     def results(self) -> str:

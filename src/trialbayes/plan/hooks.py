@@ -16,6 +16,7 @@ from typing import Any
 
 from trialbayes.core import stops
 from trialbayes.core.errors import Problems, UserError
+from trialbayes.core.files import stays_inside
 from trialbayes.plan.current_run import CurrentRun
 from trialbayes.plan.own_code import own_snakefiles, with_helpers
 from trialbayes.plan.own_rules import OwnRules, outdated_files
@@ -85,10 +86,31 @@ class _Hooks:
                             raise UserError(absent)
         problems.raise_any()
 
+    def _refuse_inputs_within_folders(self) -> None:
+        """Snakemake would not see that such a rule has to wait for the job that fills the folder."""
+        folders = {self._outer(path) for job in self.run.plan.jobs for path in job.outputs.values()}
+        for rule in self.workflow.rules:
+            for name in (name for name in rule.input if not callable(name) and not name.callable):
+                if (folder := Path(name).parent.as_posix()) in folders:
+                    raise UserError(
+                        f"The rule '{rule.name}' has the input {name}, which is made only as a part of its folder. "
+                        f'Give "{folder}" as the input, and name the file in the command.'
+                    )
+
+    def _force_unvouched(self) -> dict[str, bool]:
+        """Data that the user's own rules made, unless the record shows them to be current."""
+        self._own, dag = OwnRules(self.workflow, self.run.root), self.workflow.dag
+        if unvouched := self._own.unvouched({name for job in self.run.plan.jobs for name in job.inputs.values()}):
+            dag.forcefiles.update(unvouched)
+            self.workflow.async_run(dag.update_needrun())
+        self._own.note_inputs()
+        return unvouched
+
     def _build_dag(self, build: Callable[[], None]) -> None:
         if self.prefix == Path():
             self._refuse_unread_config()
         self._refuse_absent_data()
+        self._refuse_inputs_within_folders()
         is_starting, dag = self._is_real and not self._has_started, self.workflow.dag
         if is_starting:
             self.run.lock()
@@ -96,13 +118,15 @@ class _Hooks:
         ledger = self.run.ledger(outdated)
         dag.forcefiles.update(map(self._outer, outdated), (self._outer(job.receipt) for job, _ in ledger.stale))
         build()
-        self._own = OwnRules(self.workflow, self.run.root) if self.prefix == Path() else None
+        unvouched = self._force_unvouched() if self.prefix == Path() else {}
         if not is_starting:
             return
         remade = {str(name) for job in dag.needrun_jobs() if not self._ours(job) for name in job.output}
         awaited = outdated | self._inner(remade)
         self.run.validate(ledger, awaited)
         self._has_started = True
+        for name in (name for name, may_be_edited in unvouched.items() if may_be_edited and stays_inside(name)):
+            self.run.keeper.set_aside(Path(name))
         self.run.start(ledger, awaited)
         # It remembers the files that have just been removed.
         self.workflow.iocache.clear()
@@ -126,10 +150,10 @@ class _Hooks:
             execute(executor_plugin=executor_plugin, **settings)
         except BaseException as error:
             with suppress(OSError):
-                self._finish()
+                self._finish(has_failed=True)
             self._explain(error)
             raise
-        if changes := self._finish():
+        if changes := self._finish(has_failed=False):
             raise UserError(*changes, "Run again.")
         if self._own and not self._is_real:
             self._own.answer_if_asked()
@@ -137,13 +161,13 @@ class _Hooks:
             # At exit, so that nothing of Snakemake's follows the results.
             atexit.register(print, results)
 
-    def _finish(self) -> list[str]:
+    def _finish(self, has_failed: bool) -> list[str]:
         if not self._has_started:
             return []
         try:
             if self._own:
                 self._own.write_record()
-            return self.run.finish(self._outdated())
+            return self.run.finish(self._outdated(), has_failed)
         finally:
             self._tell_of_moves()
 

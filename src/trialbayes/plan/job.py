@@ -55,6 +55,10 @@ class Job:
     def receipt(self) -> Path:
         return work_file("receipts", self.step.name, self.key)
 
+    @property
+    def log(self) -> Path:
+        return work_file("logs", self.step.name, self.key, "log")
+
     def as_request(self) -> dict[str, Any]:
         asked = {"step": self.step.name, "key": self.key, "settings": self.settings}
         return asked | {"inputs": self.inputs, "outputs": self.outputs}

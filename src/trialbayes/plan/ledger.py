@@ -25,8 +25,8 @@ _BY_NAME = (
 
 def _read_if_whole(path: Path) -> dict[str, Any]:
     try:
-        return read_json(path)
-    except (OSError, ValueError):
+        return dict(read_json(path))
+    except (OSError, ValueError, TypeError):
         return {}
 
 
@@ -81,15 +81,16 @@ class Ledger:
                 reached.update(job.outputs.values())
         return found
 
-    def remove_outdated(self, keeper: Keeper) -> None:
+    def remove_outdated(self, keeper: Keeper, spared: Collection[Job] = ()) -> None:
         """What is stale or no longer planned, so that a partial or failed run leaves no old number behind."""
         if not (self.root / _RECEIPTS).exists():
             for name in _BY_NAME:
                 keeper.clear(name, None)
         for path in sorted((self.root / _RECEIPTS).rglob("*.json")):
-            if (receipt := path.relative_to(self.root)) not in self.receipts:
+            if (receipt := path.relative_to(self.root)) not in self.receipts and "libraries" in _read_if_whole(path):
                 remove_results(keeper, receipt)
-        for job, _ in self.stale:
+                (self.root / receipt.as_posix().replace("/receipts/", "/requests/", 1)).unlink(missing_ok=True)
+        for job in (job for job, _ in self.stale if job not in spared):
             remove_results(keeper, job.receipt, job.outputs.values())
 
 

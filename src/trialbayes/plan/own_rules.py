@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from trialbayes.core.digests import digest_path
+from trialbayes.core.digests import digest_path, digest_value
 from trialbayes.core.files import read_json, write_json
 from trialbayes.core.request import WORK
 from trialbayes.plan.own_code import is_code, local_name, named_in, own_snakefiles, with_helpers
@@ -24,6 +24,7 @@ class OwnJob:
     environment: str  # its conda environment, which is among the inputs
     pending: bool
     needed: bool = True  # by the last run
+    code: str = ""  # the digest of its command
 
     def changed_input(self, root: Path) -> str:
         return next((name for name, was in self.inputs.items() if digest_path(root / name) not in (was, None)), "")
@@ -77,15 +78,40 @@ def _files_read(job: Any) -> list[str]:
     return sorted((files | scripts) - own)
 
 
+def _code_of(job: Any) -> str:
+    return digest_value(job.rule.shellcmd or job.rule.run_func_src or "")
+
+
 class OwnRules:
     """`workflow` is Snakemake's, with its graph built and no job run."""
 
     def __init__(self, workflow: Any, root: Path) -> None:
         self.workflow, self.root = workflow, root
-        made = {str(name) for job in workflow.dag.needrun_jobs() for name in job.output}
-        # Read first, so that an edit made during the run leaves what was made from the file outdated.
+        self._known = {tuple(job.outputs): job for job in read_record(root / RECORD)[1]}
+        self._at_start: dict[str, str | None] = {}
+
+    def unvouched(self, data: set[str]) -> dict[str, bool]:
+        """The files on the way to `data` that may not be what their rules would now make.
+
+        Each says whether its bytes are unknown to the record, and so may be somebody's work.
+        """
+        makers = {str(name): job for job in self._jobs() for name in job.output}
+        found, waiting, seen = {}, set(data), set[str]()
+        while names := (waiting & set(makers)) - seen:
+            seen.add(name := names.pop())
+            job, digest = makers[name], digest_path(self.root / name)
+            waiting |= set(map(str, job.input))
+            old = self._known.get(tuple(map(str, job.output)))
+            # What comes from no file, as a download does, may not come again.
+            if digest and job.input and not (old and old.outputs[name] == digest and old.code in ("", _code_of(job))):
+                found[name] = not old or old.outputs[name] != digest
+        return found
+
+    def note_inputs(self) -> None:
+        """Before any job, so that an edit made during the run leaves what was made from the file outdated."""
+        made = {str(name) for job in self.workflow.dag.needrun_jobs() for name in job.output}
         read = {name for job in self._jobs() for name in _files_read(job) if name in job.input or is_code(name)}
-        self._at_start = {name: digest_path(root / name) for name in read - made}
+        self._at_start = {name: digest_path(self.root / name) for name in read - made}
 
     def _jobs(self) -> list[Any]:
         return [job for job in self.workflow.dag.jobs if job.output and "receipt" not in job.output.keys()]  # noqa: SIM118
@@ -97,12 +123,13 @@ class OwnRules:
         known = self._at_start | (old.inputs if old and is_as_recorded else {})
         inputs = {name: known.get(name) or digest_path(self.root / name) for name in _files_read(job)}
         environment = _beside_rule(job.rule, job.rule.conda_env)
-        return OwnJob(job.rule.name, inputs, outputs, environment, pending=dag.needrun(job) and not has_run)
+        code = old.code if old and is_as_recorded and old.code else _code_of(job)
+        return OwnJob(job.rule.name, inputs, outputs, environment, dag.needrun(job) and not has_run, code=code)
 
     def write_record(self, path: Path = RECORD) -> None:
         """Jobs that this run did not need keep their old entries."""
         rules = {rule.name for rule in self.workflow.rules}
-        known = {tuple(job.outputs): job for job in read_record(self.root / RECORD)[1] if job.rule in rules}
+        known = {outputs: job for outputs, job in self._known.items() if job.rule in rules}
         by_outputs = {tuple(map(str, job.output)): job for job in self._jobs()}
         found = {outputs: self._entry(job, known.get(outputs)) for outputs, job in by_outputs.items()}
         jobs = [asdict(job) | {"needed": outputs in found} for outputs, job in (known | found).items()]

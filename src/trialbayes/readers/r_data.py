@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from rdata.conversion import SimpleConverter
-from rdata.parser import RObject, RObjectType, parse_file
+from rdata.parser import RData, RObject, RObjectType, parse_file
 
 from trialbayes.core.errors import UserError, listing, nearest
 from trialbayes.core.labels import label_key
@@ -53,7 +53,8 @@ class _Reader:
             levels = self.listed(column, "levels")
             return Cells.of([code and levels[code - 1] for code in values])
         if not numbers:
-            return self._labelled(column, Cells.of(values))
+            codes = set(self.listed(column, "na_values"))
+            return self._labelled(column, Cells.of(values)).marked_missing(np.array([v in codes for v in values], bool))
         stored = np.array(values, float)
         if "Date" in kinds:
             return as_moments(np.floor(stored) * DAY)
@@ -64,7 +65,9 @@ class _Reader:
             return from_arrow(pa.chunked_array([pa.array(whole, mask=whole == np.iinfo(np.int64).min)]))
         lowest, highest = self.listed(column, "na_range") or (np.inf, -np.inf)
         is_gap = np.isin(stored, self.listed(column, "na_values")) | ((stored >= lowest) & (stored <= highest))
-        return self._labelled(column, Cells(stored=np.where(is_gap, np.nan, stored)))
+        # Stata's `.a` and its like are a NaN that is not R's plain NA.
+        is_gap |= np.array([value is not None for value in values], bool) & np.isnan(stored)
+        return self._labelled(column, Cells(stored=stored)).marked_missing(is_gap)
 
     def _labelled(self, column: RObject, cells: Cells) -> Cells:
         """As the package haven keeps the value labels of Stata, SPSS and SAS."""
@@ -77,9 +80,11 @@ def _moments(seconds: np.ndarray, zone: str) -> Cells:
     if zone:
         times = pa.array(seconds.round(), from_pandas=True).cast(pa.int64()).cast(pa.timestamp("s", zone))
         return as_moments(pc.local_timestamp(times).cast(pa.int64()).to_numpy(zero_copy_only=False).astype(float))
-    # With no zone on record, one clock time, or two an hour apart, are midnight in winter and in summer.
-    is_midnight = len(np.unique(seconds[~np.isnan(seconds)] % DAY)) <= 2
-    return as_moments((seconds / DAY).round() * DAY if is_midnight else seconds)
+    why = (
+        "R saved this time with no zone, so its date depends on where it is read. Save it with `as.Date` or a `tz`, "
+        "or take it in UTC with `read_as: {COLUMN: codes}`."
+    )
+    return replace(as_moments(seconds), doubts={why: seconds % DAY > 0})
 
 
 def _choose(frames: dict[str, list[str]], wanted: Wanted, name: str | None) -> str:
@@ -97,10 +102,20 @@ def _choose(frames: dict[str, list[str]], wanted: Wanted, name: str | None) -> s
     return best[0]
 
 
+def _parse(path: Path) -> RData:
+    try:
+        return parse_file(path)
+    except (ValueError, NotImplementedError) as error:
+        raise UserError(
+            "This holds an object that cannot be read outside R, as many fitted models and plots are, or it is no R "
+            f"file ({str(error)[:80]}). Save the data frame alone, with `saveRDS`."
+        ) from None
+
+
 def read_r(path: Path, file: str, wanted: Wanted, name: str | None, encoding: str | None) -> Table:
     # The library warns of every class that it has no constructor for.
     with warnings.catch_warnings(action="ignore"):
-        parsed = parse_file(path)
+        parsed = _parse(path)
         reader = _Reader(encoding or parsed.extra.encoding or "utf-8")
         objects = {str(reader.convert(tag)): item for tag, item in _pairs(parsed.object)} or {path.stem: parsed.object}
         frames = {title: item for title, item in objects.items() if "data.frame" in reader.listed(item, "class")}

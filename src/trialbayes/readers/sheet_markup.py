@@ -39,9 +39,11 @@ class Markup:
 
 def _changes_meaning(code: str) -> bool:
     """A percentage, a number shown in thousands, or a word in a number's place."""
-    first = re.sub(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]', "", code).split(";")[0]
-    is_word = '"' in code.split(";")[0] and not first.strip()
-    return is_word or bool(re.search(r"%|[0#?],+(?![,0#?])", first))
+    for section in code.split(";")[:3]:
+        bare = re.sub(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]', "", section)
+        if re.search(r"%|[0#?],+(?![,0#?])", bare) or (re.search(r'"[^"]*\w', section) and not bare.strip()):
+            return True
+    return False
 
 
 def _place(reference: str) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ from trialbayes.core.labels import label_key, tidy_label
 from trialbayes.core.scale import Array
 
 Wanted = Collection[str] | None  # names of columns, or None for all
+_DECLARED_GAP = "._"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,15 @@ class Cells:
         no_number = True if self.stored is None else np.isnan(self.stored)
         blank = self.text is None or pc.equal(pc.utf8_trim_whitespace(self.text.fill_null("")), "").to_numpy()
         return np.asarray(np.logical_and(no_number, blank))
+
+    def marked_missing(self, rows: Array) -> "Cells":
+        """These become gaps that are not blank, since a trial file may give a blank a meaning."""
+        if not rows.any():
+            return self
+        text = pc.if_else(
+            pa.array(rows), _DECLARED_GAP, self.text or pa.chunked_array([pa.nulls(len(rows), pa.string())])
+        )
+        return replace(self, text=text, stored=None if self.stored is None else np.where(rows, np.nan, self.stored))
 
     def take(self, rows: Array) -> "Cells":
         """A row of -1 is empty."""

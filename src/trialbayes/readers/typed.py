@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from trialbayes.core.errors import UserError
 from trialbayes.core.labels import label_key, number_label, tidy_label
+from trialbayes.core.scale import Array
 from trialbayes.readers.stored_dates import as_shown
 from trialbayes.readers.table import Cells, Table, Wanted, check_rows, positions
 
@@ -95,8 +96,16 @@ def _check_transport_file(path: Path) -> None:
             raise UserError("This transport file holds more than one data set. Export each to a file of its own.")
 
 
+def _declared_gaps(values: list[Any], is_text: bool, ranges: list[dict[str, Any]]) -> Array:
+    """SPSS lists its codes for a missing value. Those of Stata and SAS arrive as letters among numbers."""
+    if ranges:
+        return np.array([v is not None and any(r["lo"] <= v <= r["hi"] for r in ranges) for v in values], bool)
+    if is_text or str not in set(map(type, values)):
+        return np.zeros(len(values), bool)
+    return np.array([isinstance(value, str) for value in values], bool)
+
+
 def read_statistical(path: Path, file: str, wanted: Wanted, encoding: str | None, catalog: str | None) -> Table:
-    """The library turns special and user-defined missing codes into gaps."""
     import pyreadstat
 
     function, package = STATISTICAL[path.suffix.lower()]
@@ -105,6 +114,8 @@ def read_statistical(path: Path, file: str, wanted: Wanted, encoding: str | None
 
     def read(**options: Any) -> Any:
         reader = partial(getattr(pyreadstat, function), str(path), output_format="dict", **options)
+        if function not in ("read_por", "read_xport"):
+            reader = partial(reader, user_missing=True)
         if function == "read_por":
             return reader()
         try:
@@ -123,10 +134,12 @@ def read_statistical(path: Path, file: str, wanted: Wanted, encoding: str | None
 
     def cells(name: str, values: list[Any]) -> Cells:
         kind = {"string": pa.string(), "float": pa.float32()}.get(about.readstat_variable_types[name], pa.float64())
+        is_gap = _declared_gaps(values, kind == pa.string(), about.missing_ranges.get(name, []))
+        values = [None if gap else value for value, gap in zip(values, is_gap, strict=True)] if is_gap.any() else values
         found = from_arrow(pa.chunked_array([pa.array(values, kind)]))
         if found.stored is not None:
             found = as_shown(found.stored, package, about.original_variable_types[name] or "") or found
-        return replace(found, labels=value_labels(labels.get(name, {})))
+        return replace(found, labels=value_labels(labels.get(name, {}))).marked_missing(is_gap)
 
     def load(chosen: list[int]) -> list[Cells]:
         # The library gives Python objects, several times the size of the numbers, so a wide file is read in parts.

@@ -284,6 +284,10 @@ def visits_table(analysis: Analysis) -> Table:
     return Table(caption, ["Visit", *_comparison_header(analysis)], rows)
 
 
+def _with_test(row: Row) -> str:
+    return cell(row) + f"; one-sided {cell(row, 'non_inferiority_p')}" * (row.get("non_inferiority_p") is not None)
+
+
 def subgroups_table(analysis: Analysis) -> Table:
     rows: Rows = []
     margin = margin_of(analysis.rows("subgroups"))
@@ -294,7 +298,7 @@ def subgroups_table(analysis: Analysis) -> Table:
             shrunken = analysis.rows("subgroups", **contrast, subgroup=column, prior=analysis.priors[0])
             rows.append([f"{against(contrast)}, by {column} (interaction: {cell(raw[0], 'interaction_p')})"])
             rows += [
-                [one["category"], cell({"n": one["n"]}, "n"), cell(one), *(cell(other, key) for key in shown)]
+                [one["category"], cell({"n": one["n"]}, "n"), _with_test(one), *(cell(other, key) for key in shown)]
                 for one, other in zip(raw, shrunken, strict=True)
             ]
     header = ["Subgroup", "n", f"Frequentist ({analysis.level} CI)", f"Shrunken ({analysis.level} CrI)"]

@@ -166,7 +166,7 @@ def tests_table(analysis: Analysis) -> Table:
             rows.append([words, against(row), cell(row, "fragility_index")])
     for row in analysis.rows("sensitivity"):
         shown = texts(row)
-        limits = "{critical_lower} to {critical_upper}".format(**shown) if "critical_lower" in shown else ""
+        limits = "{critical_lower} to {critical_upper}".format(**shown) if "critical_upper" in shown else ""
         readings = {
             "Critical prior interval: a sceptic who is surer than this of a small effect stays unconvinced": limits,
             "Advocacy limit: an advocate who expects no more than this still finds the effect credible": shown.get(

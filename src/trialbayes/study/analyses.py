@@ -40,8 +40,21 @@ def analyses_of(name: str, trial: Trial, file: SettingsFile, shared: dict[str, P
                 outcome = _outcome(keys, trial, file, here, shared | trial.priors)
                 names = {"trial": name, "outcome": outcome_name, "variant": variant}
                 analyses.append(Analysis(names, file.name, trial, outcome))
+            _refuse_idle_keys([each.outcome for each in analyses if each.names["outcome"] == outcome_name], file, at)
     problems.raise_any()
     return analyses
+
+
+def _refuse_idle_keys(variants: list[Outcome], file: SettingsFile, at: Keys) -> None:
+    """A variant inherits every key, so one is idle only where no variant has a use for it."""
+    uses = {
+        "imputation": ("`missing_outcomes: impute`", lambda each: getattr(each, "missing_outcomes", "") == "impute"),
+        "control_risks": ("an outcome with an event", lambda each: each.has_event),
+    }
+    for key, (needs, has_use) in uses.items():
+        if any(key in each.model_fields_set for each in variants) and not any(map(has_use, variants)):
+            with located(file.name, file.place(*at, key)):
+                raise UserError(f"`{key}` does nothing here, since it goes with {needs}. Remove it.")
 
 
 def _variants(block: dict[str, Any], file: SettingsFile, at: Keys) -> dict[str, dict[str, Any]]:

@@ -183,13 +183,14 @@ def absolute_drawings(results: Results) -> Iterator[Drawing]:
                 )
                 for row in rows
             ]
-            ruler = results.ruler(scale, limits_of(scale, rows), arm)
+            ruler = results.ruler(scale, limits_of(scale, rows, marks := results.marks(scale)), arm)
             headers = [effect_headers(results)[0], "Number needed to treat"]
-            blocks += Chart(lines, ruler, headers, results.comparison(arm)).blocks()
+            blocks += Chart(lines, ruler, headers, results.comparison(arm), marks).blocks()
     source = f"under the prior “{prior}”" if results.fitted else "as estimated without a prior"
     measure = next((row["from_measure"] for row in results.rows("absolute_effects")), results.scale.measure)
     caption = (
-        f"What the {MEASURE_NAMES[measure]} {source} would mean for people at other risks, if it held for them too. "
+        f"What the {MEASURE_NAMES[measure]} {source} would mean for the {measure_name(results.tables, scale.measure)} "
+        "among people at other risks, if it held for them too. "
         "Choose the row nearest your patient's risk without the treatment. NNTB is the number to treat for one more to "
         "benefit, and NNTH for one more to be harmed."
     )
