@@ -229,10 +229,9 @@ def test_nothing_written_holds_a_participant_or_a_path(built, pdf_text):
 
 def test_the_same_results_give_the_same_bytes_in_another_folder(built, study):
     shutil.copytree(built.root, study.root, dirs_exist_ok=True)
-    for folder in "report":
-        shutil.rmtree(study.root / "results" / folder)
+    shutil.rmtree(study.root / "results/report")
     ran = study.run("report")
-    assert ran == {"write_report:report", "write_report:work/public", "export_numbers", "write_manuscript"}
+    assert ran == {"write_report", "export_numbers", "write_manuscript"}
     for path in built.report.iterdir():
         assert (study.root / "results/report" / path.name).read_bytes() == path.read_bytes(), path.name
 

@@ -89,13 +89,10 @@ class _Hooks:
     def _refuse_inputs_within_folders(self) -> None:
         """Snakemake would not see that such a rule has to wait for the job that fills the folder."""
         folders = {self._outer(path) for job in self.run.plan.jobs for path in job.outputs.values()}
-        for rule in self.workflow.rules:
-            for name in (name for name in rule.input if not callable(name) and not name.callable):
-                if (folder := Path(name).parent.as_posix()) in folders:
-                    raise UserError(
-                        f"The rule '{rule.name}' has the input {name}, which is made only as a part of its folder. "
-                        f'Give "{folder}" as the input, and name the file in the command.'
-                    )
+        inputs = (name for rule in self.workflow.rules for name in rule.input if not (callable(name) or name.is_callable()))
+        for name in (*inputs, *self.workflow.dag.targetfiles):
+            if (folder := Path(name).parent.as_posix()) in folders:
+                raise UserError(f'{name} is made only with its folder. Give "{folder}" as the input or the target.')
 
     def _force_unvouched(self) -> dict[str, bool]:
         """Data that the user's own rules made, unless the record shows them to be current."""
