@@ -164,7 +164,7 @@ def test_a_data_frame_from_r(trial, name):
     data = trial.keys("column: y2, covariates: stay, factors: town", keys, kind="continuous", data=name).clean()
     assert data.outcome["y"].tolist() == list(range(2, 82, 2))
     trial.keys("column: y2", keys.replace("seen", "local"), kind="continuous", data=name).stops("no zone")
-    assert trial.keys('column: coded, event: Yes, no_event: [No, ""]', data=name).events() == [(8, 19), (4, 20)]
+    assert trial.keys('column: flag, event: 1, no_event: [""]', data=name).events() == [(8, 19), (4, 20)]
     assert (data.covariates["stay"][2], data.factors["town"].names) == (1.5, ["Genève", "Zürich", "(missing)"])
 
 

@@ -153,7 +153,7 @@ def test_data_that_a_rule_made_are_made_again_unless_known_to_be_current(built, 
     assert built.command("archive", "a.zip").returncode
     built.run("tables")
     assert built.row("effects", trial="trial", prior="flat")["n"] == (40 if change == "edited by hand" else 30)
-    assert (before in files(built.root).values()) == (change != "another command")
+    assert (before in files(built.root / "set-aside").values()) == (change != "another command")
 
 
 def test_a_rule_that_fails_costs_no_result(built):

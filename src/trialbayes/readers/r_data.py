@@ -65,8 +65,8 @@ class _Reader:
             return from_arrow(pa.chunked_array([pa.array(whole, mask=whole == np.iinfo(np.int64).min)]))
         lowest, highest = self.listed(column, "na_range") or (np.inf, -np.inf)
         is_gap = np.isin(stored, self.listed(column, "na_values")) | ((stored >= lowest) & (stored <= highest))
-        # Stata's `.a` and its like are a NaN that is not R's plain NA.
-        is_gap |= np.array([value is not None for value in values], bool) & np.isnan(stored)
+        # haven keeps the letter of Stata's `.a` and its like in the fifth byte of an NA.
+        is_gap |= np.isnan(stored) & (stored.view(np.uint64) >> 32 & 0xFF > 0)
         return self._labelled(column, Cells(stored=stored)).marked_missing(is_gap)
 
     def _labelled(self, column: RObject, cells: Cells) -> Cells:

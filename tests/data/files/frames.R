@@ -15,6 +15,8 @@ rows$coded <- structure(
   labels = c(Yes = 1, No = 2, Refused = -9), na_values = -9,
   class = c("haven_labelled_spss", "haven_labelled", "vctrs_vctr", "double")
 )
+tagged <- readBin(as.raw(c(0xA2, 0x07, 0, 0, 0x61, 0, 0xF0, 0x7F)), "double", endian = "little")
+rows$flag <- ifelse(is.na(rows$y), tagged, ifelse(rows$y, 1, NA_real_))
 rows$nested <- lapply(seq_len(n), seq_len)
 class(rows) <- c("tbl_df", "tbl", "data.frame")
 codebook <- data.frame(name = names(rows))
