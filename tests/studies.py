@@ -56,6 +56,7 @@ class StudyFolder:
             stale = {job.request for job, _ in ledger.stale}
             run.start(ledger)
             for job in (job for job in jobs if job.request in stale):
+                run.make_way(job)
                 Request.load(job.request, 1).perform(import_module(f"trialbayes.steps.{job.step.name}").run)
         return self
 

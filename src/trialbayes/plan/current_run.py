@@ -15,7 +15,7 @@ from trialbayes.plan.closing import closing_lines
 from trialbayes.plan.job import Job
 from trialbayes.plan.ledger import Ledger, remove_results
 from trialbayes.plan.settings_record import SETTINGS_RECORD, settings_texts
-from trialbayes.plan.whole import Plan
+from trialbayes.plan.whole import TABLES, Plan
 
 BUSY = "Another run is at work in this folder. Wait for it to end."
 
@@ -68,10 +68,11 @@ class CurrentRun:
             write_json(self.root / job.request, job.as_request())
             # It would be taken for this run's.
             (self.root / job.log).unlink(missing_ok=True)
-        write_json(self.root / SETTINGS_RECORD, self._settings)
 
     def make_way(self, job: Job) -> None:
         """Snakemake empties a job's outputs as it starts it, whoever has written there since."""
+        if job.step == TABLES:
+            write_json(self.root / SETTINGS_RECORD, self._settings)
         jobs = [job]
         # Not sooner, so that a rule that fails costs nothing. No later, so that no old report lies beside new tables.
         if job in self._in_doubt:
@@ -85,6 +86,8 @@ class CurrentRun:
         reasons = [reason for job, reason in ledger.stale if ledger.receipts[job.receipt] and job not in self._in_doubt]
         ledger.remove_outdated(self.keeper, spared=self._in_doubt * has_failed)
         shutil.rmtree(self.root / DRAFTS, ignore_errors=True)
+        if not has_failed:
+            write_json(self.root / SETTINGS_RECORD, self._settings)
         changes = [f"During the run, {reason}. The results that rest on it were removed." for reason in reasons[:1]]
         if edited := sorted(name for name in now | self._settings if now.get(name) != self._settings.get(name)):
             changes.append(f"{listing(edited)} changed during the run, and the results are of the earlier settings.")

@@ -6,24 +6,20 @@ run cleanly. So a few of its methods are wrapped, here and nowhere else.
 
 import atexit
 import gc
-import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from trialbayes.core import stops
-from trialbayes.core.errors import Problems, UserError
+from trialbayes.core.errors import UserError
 from trialbayes.core.files import stays_inside
+from trialbayes.plan import refusals
 from trialbayes.plan.current_run import CurrentRun
-from trialbayes.plan.own_code import own_snakefiles, with_helpers
 from trialbayes.plan.own_rules import OwnRules, outdated_files
 from trialbayes.plan.whole import Plan
-from trialbayes.readers.absent import absent_file
-from trialbayes.readers.mention import pointing
-from trialbayes.study.config import Config
 
 
 @contextmanager
@@ -63,36 +59,12 @@ class _Hooks:
     def _outdated(self) -> set[str]:
         return set(filter(self._has_rule, outdated_files(self.run.root)))
 
-    def _refuse_unread_config(self) -> None:
-        """Snakemake's `config` is for the user's own rules alone."""
-        given = set(self.workflow.config_settings.overwrite_config)
-        files = with_helpers(own_snakefiles(self.workflow))
-        code = " ".join(Path(name).read_text("utf-8", "replace") for name in files)
-        read = given & set(re.findall(r"[\w-]+", code)) if re.search(r"\bconfig\s*[.\[]", code) else set()
-        if unread := sorted((given - read) & set(Config.model_fields) if read else given):
-            raise UserError(
-                f"`--config` and `--configfile` do not reach trialbayes, and no rule of yours reads `{unread[0]}`. Put "
-                "settings in config/config.yaml, where the report and the package find them."
-            )
-
-    def _refuse_absent_data(self) -> None:
-        problems = Problems()
-        with chdir(self.run.root):
-            for file, trial in {a.file: a.trial for a in self.run.plan.study.analyses if a.outcome.from_rows}.items():
-                for name in trial.files:
-                    with problems.gather(), pointing(file):
-                        absent = absent_file(name)
-                        if absent and not self._has_rule(name):
-                            raise UserError(absent)
-        problems.raise_any()
-
-    def _refuse_inputs_within_folders(self) -> None:
-        """Snakemake would not see that such a rule has to wait for the job that fills the folder."""
-        folders = {self._outer(path) for job in self.run.plan.jobs for path in job.outputs.values()}
-        inputs = (name for rule in self.workflow.rules for name in rule.input if not (callable(name) or name.is_callable()))
-        for name in (*inputs, *self.workflow.dag.targetfiles):
-            if (folder := Path(name).parent.as_posix()) in folders:
-                raise UserError(f'{name} is made only with its folder. Give "{folder}" as the input or the target.')
+    def _refuse_what_cannot_work(self) -> None:
+        plan = self.run.plan
+        if self.prefix == Path():
+            refusals.refuse_unread_config(self.workflow)
+        refusals.refuse_absent_data(plan.study, self._has_rule)
+        refusals.refuse_files_within({self._outer(p) for job in plan.jobs for p in job.outputs.values()}, self.workflow)
 
     def _force_unvouched(self) -> dict[str, bool]:
         """Data that the user's own rules made, unless the record shows them to be current."""
@@ -104,10 +76,7 @@ class _Hooks:
         return unvouched
 
     def _build_dag(self, build: Callable[[], None]) -> None:
-        if self.prefix == Path():
-            self._refuse_unread_config()
-        self._refuse_absent_data()
-        self._refuse_inputs_within_folders()
+        self._refuse_what_cannot_work()
         is_starting, dag = self._is_real and not self._has_started, self.workflow.dag
         if is_starting:
             self.run.lock()
@@ -166,11 +135,8 @@ class _Hooks:
                 self._own.write_record()
             return self.run.finish(self._outdated(), has_failed)
         finally:
-            self._tell_of_moves()
-
-    def _tell_of_moves(self) -> None:
-        if self.run.keeper.moved:
-            atexit.register(print, "", *self.run.keeper.moved, sep="\n")
+            if self.run.keeper.moved:
+                atexit.register(print, "", *self.run.keeper.moved, sep="\n")
 
     def _explain(self, error: BaseException) -> None:
         """Repeats the causes, which Snakemake's own account of the failure has pushed out of sight."""
@@ -187,17 +153,15 @@ class _Hooks:
         delete(only_temp=only_temp, dryrun=dryrun)
 
 
-_plans: dict[str, Plan] = {}
-
-
 @_ending_plainly()
 def attach(workflow: Any, prefix: str) -> Plan:
     """Once for each study, though Snakemake reads a module again for each `use rule`."""
-    if prefix not in _plans:
+    plans: dict[str, Plan] = vars(workflow).setdefault("trialbayes_plans", {})
+    if prefix not in plans:
         run = CurrentRun(Path.cwd() / prefix)
-        _plans[prefix] = run.plan
+        plans[prefix] = run.plan
         # A cluster job reads the Snakefile too.
         if workflow.is_main_process:
             _Hooks(workflow, run, prefix)
             atexit.register(gc.freeze)  # spares the exit a search for garbage
-    return _plans[prefix]
+    return plans[prefix]
