@@ -259,6 +259,7 @@ def test_two_data_sets_in_a_transport_file(trial):
     [
         (CSV + CSV, ["line 42", "header is repeated"]),
         (CSV.replace("\n3,a,1", '\n3,a,"1').replace("\n6,a,1", '\n6,a,1"'), ["line 4", "takes in the rows below"]),
+        (CSV.replace("\n", ",5\n").replace("y,5", "y"), ["line 2", "4 cells", "row.names"]),
         ("<html><table><tr><td>arm</td></tr></table>", ["web page"]),
     ],
 )

@@ -258,7 +258,7 @@ def _refuse_doubts(column: Column, position: int) -> None:
 def _refuse_repeated_header(table: Table) -> None:
     """As where files were pasted one below another."""
     texts = {table.header[at]: cells.text for at, cells in table.cells.items() if cells.text is not None}
-    if len(texts) > 1:
+    if len(texts) == len(table.cells) > 1:
         again = np.logical_and.reduce([mask_of(pc.equal(text, title)) for title, text in texts.items()])
         if again.any():
             place = f"{table.unit} {table.lines[again.argmax()]}"

@@ -124,7 +124,8 @@ def _read_irregular(data: bytes, delimiter: str, header: Record, wanted: list[in
                     f"This row has {len(row)} cell{'s' * (len(row) > 1)}, but the header has {width}. Complete it or "
                     f"remove it, and put quotation marks round any cell that holds {_DELIMITERS[delimiter]}."
                 )
-                raise UserError(Problem(message, place=f"line {line}"))
+                row_names = " In R, write it with `row.names = FALSE`." * (len(row) == width + 1 and not lines)
+                raise UserError(Problem(message + row_names, place=f"line {line}"))
             lines.append(line)
         _refuse_swallowed_rows(batch, delimiter, width)
         check_rows(len(lines))
@@ -144,9 +145,10 @@ def _decimal(delimiter: str, sample: list[Record]) -> str | None:
     return None if shown or delimiter == ";" else "point"
 
 
-def _has_row_names(sample: list[Record]) -> bool:
-    """Rows that merely end in a delimiter have an empty last cell."""
-    return len({row[0] for _, row in sample}) == len(sample) > 1 and any(row[-1].strip() for _, row in sample)
+def _has_row_names(data: bytes, titles: list[str], sample: list[Record]) -> bool:
+    """R's write.table gives them no place in the header. Without its quotes, the last title might be lacking."""
+    is_one_short = {len(row) for _, row in sample} == {len(titles) + 1} and any(row[-1].strip() for _, row in sample)
+    return is_one_short and data.startswith(b'"') and len({row[0] for _, row in sample}) == len(sample)
 
 
 def read_delimited(path: Path, file: str, wanted: Wanted, encoding: str | None) -> Table:
@@ -159,8 +161,7 @@ def read_delimited(path: Path, file: str, wanted: Wanted, encoding: str | None) 
     delimiter, top = _layout(data, wanted)
     last = surplus_rows([row for _, row in top[1:3]])
     sample, titles = top[last + 1 :], top[0][1]
-    # R's write.table gives the column of row names no place in the header.
-    if sample and {len(row) for _, row in sample} == {len(titles) + 1} and _has_row_names(sample):
+    if _has_row_names(data, titles, sample):
         titles = ["", *titles]
     header, above = list(map(tidy_label, titles)), (top[last][0], titles)
     chosen = positions(header, wanted)
