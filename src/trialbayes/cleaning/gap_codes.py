@@ -26,6 +26,10 @@ def is_capture_code(key: str) -> bool:
     return bool(_CAPTURE_CODES.fullmatch(key))
 
 
+def _is_filler(number: float) -> bool:
+    return bool(_FILLERS.fullmatch(f"{number:.10g}"))
+
+
 def _lies_apart(code: float, count: int, is_heaped: bool, ends: tuple[float, float], is_labelled: bool) -> bool:
     lowest, highest = ends
     gap, span = max(lowest - code, code - highest), highest - lowest
@@ -40,9 +44,13 @@ def _lies_apart(code: float, count: int, is_heaped: bool, ends: tuple[float, flo
 
 def filler_numbers(values: Array, labelled: list[float]) -> list[float]:
     """Numbers such as −99 and 999, or with a value label, that lie apart from all the others."""
+    # A large column is sorted only if one of its ends calls for it.
+    extremes = (np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf))
+    if not any(_is_filler(end) or end in labelled for end in extremes):
+        return []
     found, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     ends = {*range(min(8, len(found))), *range(max(len(found) - 8, 0), len(found))}
-    fillers = [at for at in ends if _FILLERS.fullmatch(f"{found[at]:.10g}")]
+    fillers = [at for at in ends if _is_filler(found[at])]
     named = [at for at in ends if found[at] in labelled]
     # Where every value has a label, the labels single out none.
     suspects = sorted({*fillers, *(named if np.delete(counts, [*fillers, *named]).sum() >= _FEWEST_OTHERS else ())})
