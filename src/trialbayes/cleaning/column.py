@@ -117,7 +117,7 @@ class Column:
         odd = [
             key not in meant and (is_capture_code(key) or says_no_answer(w)) for key, w in zip(keys, words, strict=True)
         ]
-        values = self._parsed[0].values
+        values = np.where(self.owners(self.missing) < 0, np.array(list(map(_number, keys)), float), np.nan)[codes]
         fillers = [number for number in self._fillers(values) if number < 0 or not any_number]
         self._ask_about(among & (np.array(odd, bool)[codes] | np.isin(values, fillers)))
 
