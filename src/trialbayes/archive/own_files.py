@@ -31,6 +31,8 @@ def _files_in(name: str) -> list[str]:
 
 def _ask_snakemake(snakefile: Path) -> tuple[list[str], list[OwnJob]]:
     command = [sys.executable, "-P", "-m", "trialbayes", "run", "--dry-run", "--quiet", "all"]
+    # Without conda every environment would seem to have changed. The record watches their files.
+    command += ["--rerun-triggers", "mtime", "params", "input", "code"]
     with TemporaryDirectory() as folder:
         record = Path(folder, "record.json")
         done = subprocess.run(command, env=os.environ | {ASK: str(record)}, capture_output=True, check=False)
