@@ -46,7 +46,7 @@ def filler_numbers(values: Array, labelled: list[float]) -> list[float]:
     """Numbers such as −99 and 999, or with a value label, that lie apart from all the others."""
     # A large column is sorted only if one of its ends calls for it.
     extremes = (np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf))
-    if not any(_is_filler(end) or end in labelled for end in extremes):
+    if not any(_is_filler(float(end)) or end in labelled for end in extremes):
         return []
     found, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     ends = {*range(min(8, len(found))), *range(max(len(found) - 8, 0), len(found))}

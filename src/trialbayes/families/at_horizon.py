@@ -45,7 +45,7 @@ def _counts(arm: Dataset, horizon: float) -> tuple[int, int, float]:
     by_horizon, last = event & (time <= horizon), min(horizon, time.max())
     fewer = min(by_horizon.sum(), (~by_horizon & (time >= horizon)).sum())
     size = (time >= last).sum() / Curve.of(time, event).survival(np.nextafter(last, -np.inf))
-    return (event & (time < horizon)).sum(), fewer, size
+    return int((event & (time < horizon)).sum()), int(fewer), size
 
 
 def at_horizon(

@@ -105,7 +105,7 @@ class Cox(Model):
         """The test's false alarms are near 5% only with enough events, and it cannot allow for clusters."""
         events = np.bincount(self.data.arm, self.y)
         enough = events.min() >= _EVENTS_AN_ARM and events.sum() >= _EVENTS_A_COEFFICIENT * self.design.n_fixed
-        return enough and len(np.unique(self.event_times)) >= 3 and self.data.grouping != "cluster"
+        return bool(enough) and len(np.unique(self.event_times)) >= 3 and self.data.grouping != "cluster"
 
     def checks(self, parameters: Array) -> list[Check]:
         """The score test for an effect that drifts with the Kaplan-Meier estimate, as R's `cox.zph`."""
