@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from trialbayes.archive.withholding import BASELINE, MEANS, REPLAY, SUBGROUPS, WHOLE, Piece
+from trialbayes.archive.withholding import BASELINE, MEANS, REPLAY, SUBGROUPS, Piece, is_left_out
 from trialbayes.calculators import TwoApproaches
 from trialbayes.core.digests import files_in
 from trialbayes.core.errors import UserError
@@ -45,10 +45,7 @@ def _public_analysis(analysis: Analysis, trial: Trial, withheld: list[Piece]) ->
 
 
 def _public_study(study: Study, withheld: list[Piece]) -> Study:
-    def stays(trial: str, outcome: str, variant: str) -> bool:
-        return not {Piece(WHOLE, trial, outcome, each) for each in ("primary", variant)} & {*withheld}
-
-    kept = [analysis for analysis in study.analyses if stays(**analysis.names)]
+    kept = [analysis for analysis in study.analyses if not is_left_out(withheld, **analysis.names)]
     trials = {
         name: _public_trial(study.trials[name], [piece for piece in withheld if piece.trial == name])
         for name in dict.fromkeys(analysis.names["trial"] for analysis in kept)
@@ -56,7 +53,7 @@ def _public_study(study: Study, withheld: list[Piece]) -> Study:
     calculators = {
         name: each
         for name, each in study.calculators.items()
-        if not isinstance(each, TwoApproaches) or stays(each.trial, each.outcome, each.variant)
+        if not isinstance(each, TwoApproaches) or not is_left_out(withheld, each.trial, each.outcome, each.variant)
     }
     analyses = [_public_analysis(analysis, trials[analysis.names["trial"]], withheld) for analysis in kept]
     return replace(study, trials=trials, analyses=analyses, calculators=calculators)

@@ -76,7 +76,8 @@ def public_forms(folder: Path, python: Path | None, manifest: Manifest, scratch:
     """A folder with the rebuilt results as a package without data holds them, by the code that rebuilt them."""
     again = scratch / "again.zip"
     options = ["--with-small-groups"] * manifest.small_groups
-    if manifest.with_data or not call(folder, python, "archive", str(again), *options, quietly=True):
+    differs = not manifest.with_data and (manifest.withheld or (folder / "results/figures/individuals").exists())
+    if not differs or not call(folder, python, "archive", str(again), *options, quietly=True):
         return folder
     shutil.unpack_archive(again, scratch / "again")
     return scratch / "again"

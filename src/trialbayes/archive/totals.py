@@ -38,7 +38,9 @@ def _itself(sheet: Sheet, name: str) -> tuple[Hashable, Array]:
 
 def _totals(sheet: Sheet, name: str, groups: list[Array]) -> list[Total]:
     """`groups` are masks of the sheet's rows. A change counts as a column of its own, and as two others."""
-    forms = [[(*_itself(sheet, name), 1)], *[list(_terms(sheet, name))] * bool(sheet.derivation(name))]
+    forms = [[(*_itself(sheet, name), 1)]]
+    if len(terms := list(_terms(sheet, name))) > 1:
+        forms.append(terms)
     return [
         {key: (rows[group & (rows >= 0)], sign) for key, rows, sign in terms} for terms in forms for group in groups
     ]

@@ -40,6 +40,11 @@ class Piece:
         return f"the {self.kind}{column}{whose}{variant}"
 
 
+def is_left_out(withheld: list[Piece], trial: str, outcome: str, variant: str) -> bool:
+    """Whether a whole analysis is. A variant goes with its primary analysis."""
+    return any(Piece(WHOLE, trial, outcome, each) in withheld for each in ("primary", variant))
+
+
 def _of_analysis(plan: Plan, analysis: Analysis, totals: OutcomeTotals) -> Iterator[tuple[Piece, list[Total]]]:
     yield Piece.of(WHOLE, analysis), totals.of_analysis()
     if means := totals.of_restricted_means():
@@ -81,7 +86,7 @@ def withheld_pieces(plan: Plan) -> list[Piece]:
     pieces = [each for name in plan.study.trials for each in _of_trial(plan, name)]
     published, withheld = list[Total](), list[Piece]()
     for piece, totals in sorted(pieces, key=lambda each: (each[0].kind != WHOLE, each[0].variant != "primary")):
-        if {Piece(WHOLE, piece.trial, piece.outcome, variant) for variant in ("primary", piece.variant)} & {*withheld}:
+        if is_left_out(withheld, piece.trial, piece.outcome, piece.variant):
             continue
         if singles_out(as_matrix(_with_related(totals, published))):
             withheld.append(piece)

@@ -104,7 +104,7 @@ def _assemble(
 
 
 def _is_package(path: Path) -> bool:
-    """One that is just as it was written, so that replacing it loses nothing of the user's."""
+    """One that is just as it was written: every file of its manifest, unchanged, and no other."""
     try:
         with open_package(path) as package:
             files = package.manifest.files
@@ -129,9 +129,8 @@ def write_package(target: Path, scope: Scope, publication: describe.Publication)
         with lock_of(Path()), private_folder(DRAFTS) as scratch, replacing(target) as draft:
             manifest, files = _assemble(plan, own, scope, publication, scratch)
             write_zip(draft, files)
-            with open_package(draft) as package:
-                if any(package.digest(name) != entry.sha256 for name, entry in manifest.files.items()):
-                    raise UserError("A file changed while it was being packed. Archive again.")
+            if not _is_package(draft):
+                raise UserError("A file changed while it was being packed. Archive again.")
             # Nor may anything have changed since the first look.
             _current_plan()
     except Timeout:

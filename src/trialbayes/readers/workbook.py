@@ -22,6 +22,7 @@ Grid = list[list[Any]]
 class _Sheet:
     content: Any  # the library's
     merged: list[sheet_markup.Merge]
+    marks: sheet_markup.Markup | None  # where they had to be read for the merged cells
     start: int  # the header's row
     found: int  # how many of the wanted columns it has
 
@@ -59,10 +60,11 @@ def _look_at(book: CalamineWorkbook, path: Path, name: str, wanted: Wanted) -> _
     sheet_markup.check_extent(path, name)
     is_open_document = path.suffix.lower() == ".ods"
     content = book.get_sheet_by_name(name, load_merged_cells=not is_open_document)
-    merged = sheet_markup.markup(path, name).merged if is_open_document else content.merged_cell_ranges
+    marks = sheet_markup.markup(path, name) if is_open_document else None
+    merged = marks.merged if marks else content.merged_cell_ranges
     grid = _spread_down(content.to_python(skip_empty_area=False, nrows=4 * limits.TITLE_ROWS), merged)
     top = list(map(_texts, grid))
-    return _Sheet(content, merged, *find_header(top, wanted)) if any(map(any, top)) else None
+    return _Sheet(content, merged, marks, *find_header(top, wanted)) if any(map(any, top)) else None
 
 
 def _choose(book: CalamineWorkbook, path: Path, wanted: Wanted, name: str | None) -> _Sheet:
@@ -99,7 +101,7 @@ def read_workbook(path: Path, file: str, wanted: Wanted, sheet_name: str | None)
     rows = [index for index in range(sheet.start + 1, len(grid)) if any(str(cell).strip() for cell in grid[index])]
     header = _texts(_spread_down(grid, sheet.merged)[sheet.start])
     rows = rows[surplus_rows([_texts(grid[row]) for row in rows[:2]]) :]
-    marks = sheet_markup.markup(path, sheet.content.name)
+    marks = sheet.marks or sheet_markup.markup(path, sheet.content.name)
     cells = {position: _cells(grid, rows, position, marks) for position in positions(header, wanted)}
     reading = f"sheet '{sheet.content.name}'" + f", header in row {sheet.start + 1}" * (sheet.start > 0)
     return Table(file, header, cells, np.array(rows, int) + 1, reading=reading)
